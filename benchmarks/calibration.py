@@ -16,14 +16,14 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from symmetry.audit import correct_for_labels, per_class, run_task
-from symmetry.global_ import global_experiment, row_scores
-from symmetry.local import measure_local
-from symmetry.measuring import measure
-from symmetry.options import Options
-from symmetry.progress import silent
-from symmetry.randomness import Seed
-from symmetry.sample import Label, Sample
+from symaudit.symmetry.audit import correct_for_labels, per_class, run_task
+from symaudit.symmetry.global_ import global_experiment, row_scores
+from symaudit.symmetry.local import measure_local
+from symaudit.symmetry.measuring import measure
+from symaudit.symmetry.options import Options
+from symaudit.symmetry.progress import silent
+from symaudit.symmetry.randomness import Seed
+from symaudit.symmetry.sample import Label, Sample
 
 from .rows import DEFAULT_FOLDER, read
 

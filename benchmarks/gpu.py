@@ -15,12 +15,12 @@ from pathlib import Path
 
 import torch
 
-from symmetry.audit import device_name, run_global, run_local, run_task
-from symmetry.global_ import global_experiment
-from symmetry.options import Options
-from symmetry.preparing import prepare
-from symmetry.randomness import Seed
-from symmetry.training import Problem, Scorer
+from symaudit.symmetry.audit import device_name, run_global, run_local, run_task
+from symaudit.symmetry.global_ import global_experiment
+from symaudit.symmetry.options import Options
+from symaudit.symmetry.preparing import prepare
+from symaudit.symmetry.randomness import Seed
+from symaudit.symmetry.training import Problem, Scorer
 
 from .rows import Rows, made_up_molecules, read
 

@@ -19,11 +19,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from symmetry import global_test
-from symmetry.audit import run_diagnosis, run_global, run_local, run_task
-from symmetry.kinds.transformer import transformer_learner
-from symmetry.options import Options
-from symmetry.rows import Learner
+from symaudit.symmetry import global_test
+from symaudit.symmetry.audit import run_diagnosis, run_global, run_local, run_task
+from symaudit.symmetry.kinds.transformer import transformer_learner
+from symaudit.symmetry.options import Options
+from symaudit.symmetry.rows import Learner
 
 from .rows import DEFAULT_FOLDER, Rows, read
 

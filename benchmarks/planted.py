@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from symaudit.symmetry.audit import advise, run_diagnosis, run_global, run_task
+from symaudit.symmetry.options import Options
+from symaudit.symmetry.sample import Clouds, Sample
 from symaudit.tasks.loading import DataOptions, load, resolve
-from symmetry.audit import advise, run_diagnosis, run_global, run_task
-from symmetry.options import Options
-from symmetry.sample import Clouds, Sample
 
 from .rows import DEFAULT_FOLDER, read
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from symmetry import MatrixGroup, global_test
+from symaudit.symmetry import MatrixGroup, global_test
 
 from .rows import DEFAULT_FOLDER, read
 

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
-from symmetry.audit import run_global, run_local, run_task
-from symmetry.options import Options
+from symaudit.symmetry.audit import run_global, run_local, run_task
+from symaudit.symmetry.options import Options
 
 from .rows import DEFAULT_FOLDER, Rows, read
 

@@ -10,7 +10,7 @@ import torch
 
 from benchmarks.power import SO4
 from benchmarks.rows import made_up_images, made_up_molecules
-from symmetry import InputError, global_test, local_test, task_test
+from symaudit.symmetry import InputError, global_test, local_test, task_test
 
 RNG = np.random.default_rng(0)
 CLOUDS = RNG.normal(size=(60, 20, 3)) * [4, 1, 0.3]

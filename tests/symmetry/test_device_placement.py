@@ -12,12 +12,12 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
 
 from benchmarks.rows import made_up_images, made_up_molecules
-from symmetry.audit import run_diagnosis, run_global, run_local, run_task
-from symmetry.options import Options
-from symmetry.portrait import portray
-from symmetry.randomness import Seed
-from symmetry.sample import Clouds, Label
-from symmetry.trial.fitting import run_model
+from symaudit.symmetry.audit import run_diagnosis, run_global, run_local, run_task
+from symaudit.symmetry.options import Options
+from symaudit.symmetry.portrait import portray
+from symaudit.symmetry.randomness import Seed
+from symaudit.symmetry.sample import Clouds, Label
+from symaudit.symmetry.trial.fitting import run_model
 
 CPU, GPU = torch.device("cpu"), torch.device("cuda")
 # These take their indices, or their source, from the host too.
@@ -79,14 +79,16 @@ def pretended_gpu(monkeypatch):
         return (GpuGenerator if device == GPU else torch.Generator)().manual_seed(int(seed))
 
     monkeypatch.setattr(Seed, "on", generator)
-    monkeypatch.setattr("symmetry.preparing.find_device", lambda name: GPU)
+    monkeypatch.setattr("symaudit.symmetry.preparing.find_device", lambda name: GPU)
     monkeypatch.setattr("torch.cuda.get_device_name", lambda device: "pretended")
     # One step of training meets every tensor that a thousand would.
-    monkeypatch.setattr("symmetry.training._CHECKS", 1)
-    monkeypatch.setattr("symmetry.training.min", lambda *values: min(*values, 4), raising=False)
-    monkeypatch.setattr("symmetry.trial.fitting._MAX_EPOCHS", 1)
-    monkeypatch.setattr("symmetry.pvalues._MAX_RESAMPLES", 64)
-    monkeypatch.setattr("symmetry.moments._MAX_DRAWS", 7)
+    monkeypatch.setattr("symaudit.symmetry.training._CHECKS", 1)
+    monkeypatch.setattr(
+        "symaudit.symmetry.training.min", lambda *values: min(*values, 4), raising=False
+    )
+    monkeypatch.setattr("symaudit.symmetry.trial.fitting._MAX_EPOCHS", 1)
+    monkeypatch.setattr("symaudit.symmetry.pvalues._MAX_RESAMPLES", 64)
+    monkeypatch.setattr("symaudit.symmetry.moments._MAX_DRAWS", 7)
     with PretendedGpu():
         yield
 

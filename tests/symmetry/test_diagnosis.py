@@ -6,14 +6,14 @@ import torch
 from scipy.spatial.transform import Rotation
 
 from benchmarks.rows import made_up_images, made_up_molecules
-from symmetry.audit import advise, run_diagnosis, run_global
-from symmetry.diagnosis import wording
-from symmetry.diagnosis.conclusion import Finding, conclude
-from symmetry.diagnosis.subgroups import OF_IMAGES, ROTATIONS, ROTATIONS_AND_MIRRORS, about
-from symmetry.groups.spatial import AXES
-from symmetry.kinds.images import turn_images
-from symmetry.options import Options
-from symmetry.sample import Clouds, Sample
+from symaudit.symmetry.audit import advise, run_diagnosis, run_global
+from symaudit.symmetry.diagnosis import wording
+from symaudit.symmetry.diagnosis.conclusion import Finding, conclude
+from symaudit.symmetry.diagnosis.subgroups import OF_IMAGES, ROTATIONS, ROTATIONS_AND_MIRRORS, about
+from symaudit.symmetry.groups.spatial import AXES
+from symaudit.symmetry.kinds.images import turn_images
+from symaudit.symmetry.options import Options
+from symaudit.symmetry.sample import Clouds, Sample
 
 FRAMES = made_up_molecules(1).copied(1500, 0.05, seed=0)[0]
 TILTED = np.array([1.0, 2.0, 2.0]) / 3

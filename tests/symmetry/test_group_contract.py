@@ -4,13 +4,13 @@ import pytest
 import torch
 from scipy.stats import ks_2samp
 
-from symmetry import InputError, MatrixGroup
-from symmetry.diagnosis.subgroups import OF_IMAGES, about
-from symmetry.groups import BY_NAME, Permutations
-from symmetry.groups.base import turn
-from symmetry.groups.spatial import rotations
-from symmetry.options import GROUPS
-from symmetry.randomness import Seed, normal, uniform
+from symaudit.symmetry import InputError, MatrixGroup
+from symaudit.symmetry.diagnosis.subgroups import OF_IMAGES, about
+from symaudit.symmetry.groups import BY_NAME, Permutations
+from symaudit.symmetry.groups.base import turn
+from symaudit.symmetry.groups.spatial import rotations
+from symaudit.symmetry.options import GROUPS
+from symaudit.symmetry.randomness import Seed, normal, uniform
 
 CPU = torch.device("cpu")
 TILTED = torch.tensor([1.0, 2.0, 2.0]) / 3

@@ -8,12 +8,12 @@ import pytest
 import torch
 
 from benchmarks.rows import made_up_images, made_up_molecules
-from symmetry.groups import BY_NAME
-from symmetry.kinds import GROUPS_OF_KIND, prepare_rows
-from symmetry.kinds.images import turn_images
-from symmetry.randomness import Seed
-from symmetry.sample import Clouds, Images, Vectors
-from symmetry.training import Problem, Scorer
+from symaudit.symmetry.groups import BY_NAME
+from symaudit.symmetry.kinds import GROUPS_OF_KIND, prepare_rows
+from symaudit.symmetry.kinds.images import turn_images
+from symaudit.symmetry.randomness import Seed
+from symaudit.symmetry.sample import Clouds, Images, Vectors
+from symaudit.symmetry.training import Problem, Scorer
 
 CPU, COUNT = torch.device("cpu"), 40
 

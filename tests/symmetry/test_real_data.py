@@ -6,8 +6,8 @@ import pytest
 
 from benchmarks.calibration import audit as false_claims
 from benchmarks.rows import read
-from symmetry.audit import run_global, run_task
-from symmetry.options import Options
+from symaudit.symmetry.audit import run_global, run_task
+from symaudit.symmetry.options import Options
 
 QUICK = Options(effort="quick", device="cpu")
 

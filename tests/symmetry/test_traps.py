@@ -10,10 +10,10 @@ from PIL import Image
 from scipy.spatial.transform import Rotation
 
 from benchmarks.rows import made_up_images, made_up_molecules
-from symmetry import InputError, global_test, local_test, task_test
-from symmetry.audit import run_global
-from symmetry.options import Options
-from symmetry.sample import Clouds, Sample
+from symaudit.symmetry import InputError, global_test, local_test, task_test
+from symaudit.symmetry.audit import run_global
+from symaudit.symmetry.options import Options
+from symaudit.symmetry.sample import Clouds, Sample
 
 MOLECULES = made_up_molecules(1200).turned(seed=0)
 
@@ -32,7 +32,7 @@ def assert_no_bias(result):
 
 
 def ignore_copies(monkeypatch):
-    monkeypatch.setattr("symmetry.units.find_copies", lambda rows, ids, seed: ids)
+    monkeypatch.setattr("symaudit.symmetry.units.find_copies", lambda rows, ids, seed: ids)
 
 
 def assert_fooled(result):
@@ -63,7 +63,7 @@ def test_rounded_coordinates(storage, monkeypatch):
     assert_no_bias(result)
     assert "rounded" in codes(result)
     monkeypatch.setattr(
-        "symmetry.geometry.blocks.dither", lambda points, *_: (0, torch.zeros(len(points)))
+        "symaudit.symmetry.geometry.blocks.dither", lambda points, *_: (0, torch.zeros(len(points)))
     )
     assert_fooled(audit(rows))
 
@@ -142,7 +142,7 @@ def test_jpeg_blocks_that_start_in_one_corner(monkeypatch):
     result = audit(rows)
     assert_no_bias(result)
     assert "compressed" in codes(result)
-    monkeypatch.setattr("symmetry.kinds.images._BLOCK_NOISE", 0)
+    monkeypatch.setattr("symaudit.symmetry.kinds.images._BLOCK_NOISE", 0)
     assert_fooled(global_test(rows.data))
 
 

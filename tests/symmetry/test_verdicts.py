@@ -7,9 +7,9 @@ import pytest
 import torch
 
 from benchmarks.rows import made_up_images, made_up_molecules
-from symmetry import global_test, local_test, task_test
-from symmetry.audit import advise, correct_for_labels, run_global
-from symmetry.options import SPATIAL_GROUPS, Options
+from symaudit.symmetry import global_test, local_test, task_test
+from symaudit.symmetry.audit import advise, correct_for_labels, run_global
+from symaudit.symmetry.options import SPATIAL_GROUPS, Options
 
 ALIGNED = made_up_molecules(1500)
 TURNED = ALIGNED.turned(seed=0)
@@ -111,7 +111,7 @@ def test_a_crippled_scorer_never_gives_none_or_weak(rows, rate):
 
 def test_a_crippled_predictor_never_gives_uninformative(monkeypatch):
     assert task(TURNED).verdict == "uninformative"
-    monkeypatch.setattr("symmetry.regression.PENALTIES", (1e30,))
+    monkeypatch.setattr("symaudit.symmetry.regression.PENALTIES", (1e30,))
     assert task(TURNED).verdict == "inconclusive"
 
 

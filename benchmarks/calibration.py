@@ -17,13 +17,13 @@ import numpy as np
 import torch
 
 from symaudit.symmetry.audit import correct_for_labels, per_class, run_task
-from symaudit.symmetry.global_ import global_experiment, row_scores
-from symaudit.symmetry.local import measure_local
-from symaudit.symmetry.measuring import measure
+from symaudit.symmetry.audits.global_ import global_experiment, row_scores
+from symaudit.symmetry.audits.local import measure_local
+from symaudit.symmetry.audits.measures.accuracy import measure
+from symaudit.symmetry.learning.progress import silent
 from symaudit.symmetry.options import Options
-from symaudit.symmetry.progress import silent
-from symaudit.symmetry.randomness import Seed
 from symaudit.symmetry.sample import Label, Sample
+from symaudit.symmetry.stats.seeds import Seed
 
 from .rows import DEFAULT_FOLDER, read
 

@@ -16,11 +16,11 @@ from pathlib import Path
 import torch
 
 from symaudit.symmetry.audit import device_name, run_global, run_local, run_task
-from symaudit.symmetry.global_ import global_experiment
+from symaudit.symmetry.audits.global_ import global_experiment
+from symaudit.symmetry.kinds.preparing import prepare
+from symaudit.symmetry.learning.training import Problem, Scorer
 from symaudit.symmetry.options import Options
-from symaudit.symmetry.preparing import prepare
-from symaudit.symmetry.randomness import Seed
-from symaudit.symmetry.training import Problem, Scorer
+from symaudit.symmetry.stats.seeds import Seed
 
 from .rows import Rows, made_up_molecules, read
 

@@ -21,9 +21,9 @@ from numpy.typing import NDArray
 
 from symaudit.symmetry import global_test
 from symaudit.symmetry.audit import run_diagnosis, run_global, run_local, run_task
-from symaudit.symmetry.kinds.transformer import transformer_learner
+from symaudit.symmetry.kinds.clouds.transformer import transformer_learner
+from symaudit.symmetry.kinds.rows import Learner
 from symaudit.symmetry.options import Options
-from symaudit.symmetry.rows import Learner
 
 from .rows import DEFAULT_FOLDER, Rows, read
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from prefect import flow
 
-from ..symmetry.ridge import WEAK_VARIANCES, RidgeResult, ridge_model
+from ..symmetry.trial.ridge import WEAK_VARIANCES, RidgeResult, ridge_model
 from ..tasks import terminal, tracking
 from ..tasks.steps import step
 from ..tasks.tracking.ridge import record_curves

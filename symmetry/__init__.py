@@ -9,7 +9,7 @@ from .results import GlobalResult, LocalResult, TaskResult
 if TYPE_CHECKING:
     from .arrays import global_test, local_test, task_test
     from .groups import MatrixGroup
-    from .ridge import RidgeResult, ridge_model
+    from .trial.ridge import RidgeResult, ridge_model
 
 __all__ = [
     "GlobalResult",
@@ -24,7 +24,7 @@ __all__ = [
     "task_test",
 ]
 
-_MODULES = {"MatrixGroup": ".groups", "RidgeResult": ".ridge", "ridge_model": ".ridge"}
+_MODULES = {"MatrixGroup": ".groups", "RidgeResult": ".trial.ridge", "ridge_model": ".trial.ridge"}
 
 
 def __getattr__(name: str) -> Any:

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import torch
 
+from .audits.global_ import per_class, run_global
+from .audits.local import run_local
+from .audits.task import run_task
 from .errors import InputError
-from .global_ import per_class, run_global
 from .groups import MatrixGroup
-from .local import run_local
+from .kinds.clouds.padding import cut, unpadded_sizes
 from .options import IMAGE_GROUPS, Options
-from .padding import cut, unpadded_sizes
 from .results import GlobalResult, LocalResult, TaskResult
 from .sample import Clouds, Images, Label, Sample, Vectors
-from .task import run_task
 
 _MAX_CLASS_NUMBERS = 100
 

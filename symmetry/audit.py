@@ -1,11 +1,11 @@
 """The tests on a `Sample`, as the flows call them."""
 
-from .advice import advise
-from .diagnosis import run_diagnosis
-from .global_ import per_class, run_global
-from .local import run_local
-from .preparing import check_options, device_name, storage_notes
-from .task import correct_for_labels, run_task
+from .audits.advice import advise
+from .audits.diagnosis import run_diagnosis
+from .audits.global_ import per_class, run_global
+from .audits.local import run_local
+from .audits.task import correct_for_labels, run_task
+from .kinds.preparing import check_options, device_name, storage_notes
 
 __all__ = [
     "advise",

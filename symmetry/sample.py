@@ -11,10 +11,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .elements import atomic_numbers
 from .errors import InputError, unknown_name
+from .kinds.clouds.elements import atomic_numbers
+from .kinds.images.resize import CANVAS_SIDE, letterbox, shrink
 from .options import LABEL_KINDS
-from .resize import CANVAS_SIDE, letterbox, shrink
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,11 @@ import torch
 from ase.geometry import cell_to_cellpar
 from torch import Tensor, nn
 
-from ..symmetry.elements import SYMBOLS
 from ..symmetry.errors import InputError
-from ..symmetry.kinds.orders import OrderRows
-from ..symmetry.randomness import Seed
-from ..symmetry.rows import Learner, Recipe, Rows, mlp
+from ..symmetry.kinds.clouds.elements import SYMBOLS
+from ..symmetry.kinds.orders.rows import OrderRows
+from ..symmetry.kinds.rows import Learner, Recipe, Rows, mlp
+from ..symmetry.stats.seeds import Seed
 
 MODEL = "distilbert/distilbert-base-uncased"
 _RECIPE = Recipe(epochs=30, batch=32, learning_rate=1e-3, min_steps=200, max_scored_draws=3)

@@ -2,7 +2,7 @@
 
 from base64 import b64encode
 
-from symaudit.symmetry.portrayal import RING_CELLS
+from symaudit.symmetry.kinds.figures import RING_CELLS
 from symaudit.tasks.report import Report
 
 HOSTILE = (

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from ..randomness import uniform
+from ..stats.seeds import uniform
 from .base import Group
 
 

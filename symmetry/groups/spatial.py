@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from ..randomness import normal, uniform
+from ..stats.seeds import normal, uniform
 from .base import MatrixGroup
 
 

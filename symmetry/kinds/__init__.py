@@ -5,13 +5,13 @@ import torch
 from ..errors import InputError, unknown_name
 from ..groups import BY_NAME, Group, MatrixGroup
 from ..options import GROUPS, IMAGE_GROUPS, SPATIAL_GROUPS
-from ..randomness import Seed
-from ..rows import Rows
 from ..sample import Clouds, Images, Vectors
-from .clouds import CloudRows
-from .images import ImageRows
-from .orders import OrderRows
-from .vectors import VectorRows
+from ..stats.seeds import Seed
+from .clouds.rows import CloudRows
+from .images.rows import ImageRows
+from .orders.rows import OrderRows
+from .rows import Rows
+from .vectors.rows import VectorRows
 
 # The natural group of each kind comes first.
 GROUPS_OF_KIND = {

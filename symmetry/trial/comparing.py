@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from ..ids import Ids
-from ..intervals import LEVEL, margin
+from ..stats.ids import Ids
+from ..stats.intervals import LEVEL, margin
 from .results import MODEL_OF_SETTING, SETTINGS, Run, Score, Trial
 
 

@@ -5,13 +5,13 @@ import math
 import torch
 from torch import Tensor, nn
 
-from ..optimizer import FlatAdam
+from ..kinds.trial_inputs import Budget
+from ..learning.optimizer import FlatAdam
+from ..learning.progress import Progress, silent
+from ..learning.training import initialized
 from ..options import Options
-from ..progress import Progress, silent
-from ..randomness import Seed, uniform
 from ..sample import Label, Sample
-from ..training import initialized
-from .examples import Budget
+from ..stats.seeds import Seed, uniform
 from .problem import Problem
 from .results import Run
 

@@ -8,20 +8,20 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from ..errors import InputError
-from ..ids import numbered
-from ..kinds.clouds import CloudRows
-from ..kinds.images import ImageRows
+from ..kinds.clouds.rows import CloudRows
+from ..kinds.clouds.trial.sites import Sites
+from ..kinds.images.rows import ImageRows
+from ..kinds.images.trial import Pictures
+from ..kinds.preparing import Prepared, check_options, prepare
+from ..kinds.trial_inputs import Examples
+from ..learning.targets import class_target, make_target
 from ..options import Options
-from ..preparing import Prepared, check_options, prepare
-from ..randomness import Seed
 from ..sample import Clouds, Label, Sample
-from ..splits import make_splits
-from ..targets import class_target, make_target
-from ..units import MIN_UNITS
-from .examples import Examples
-from .labels import Goal
-from .pictures import Pictures
-from .sites import Sites
+from ..stats.ids import numbered
+from ..stats.seeds import Seed
+from ..stats.splits import make_splits
+from ..stats.units import MIN_UNITS
+from .goal import Goal
 
 MIN_ROWS = 50
 

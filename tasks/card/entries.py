@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self, cast
 
-from ...symmetry import advice
+from ...symmetry.audits import advice
 from ..choices import BIAS_GRADES
 from ..loading.options import ROLES
 from ..report import Advice, Diagnosis, GlobalTest, Report

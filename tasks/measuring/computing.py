@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from ...symmetry.kinds.figures import Portrait
 from ...symmetry.options import Options
-from ...symmetry.portrayal import Portrait
 from ...symmetry.results import (
     Advice,
     Caveat,
@@ -83,7 +83,7 @@ def diagnose(bench: Bench, overall: GlobalResult | None) -> tuple[Diagnosis | No
 
 
 def portrait(bench: Bench, overall: GlobalResult) -> Portrait:
-    from ...symmetry.portrait import portray
+    from ...symmetry.audits.figures import portray
 
     loaded = bench.rows.loaded
     with bench.on_device():

@@ -8,7 +8,7 @@ from pathlib import Path
 from prefect.transactions import CommitMode, transaction
 
 from ...symmetry.errors import InputError
-from ...symmetry.portrayal import Portrait
+from ...symmetry.kinds.figures import Portrait
 from ...symmetry.results import Caveat, Diagnosis, GlobalResult, LocalResult, TaskResult
 from .. import report, terminal
 from ..choices import TESTS

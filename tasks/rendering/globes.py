@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from ...symmetry.portrayal import DISC_CENTRE, DISC_RIGHT, DISC_UP, RING_CELLS
+from ...symmetry.kinds.figures import DISC_CENTRE, DISC_RIGHT, DISC_UP, RING_CELLS
 from . import formats
 from .svg import HALO, MUTED, Box, Canvas
 

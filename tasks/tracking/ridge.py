@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from ...symmetry.ridge import RidgeResult
+from ...symmetry.trial.ridge import RidgeResult
 from ..steps import step
 from . import store
 from .writing import log, new_run

@@ -13,10 +13,10 @@ from torch.utils._pytree import tree_leaves
 
 from benchmarks.rows import made_up_images, made_up_molecules
 from symaudit.symmetry.audit import run_diagnosis, run_global, run_local, run_task
+from symaudit.symmetry.audits.figures import portray
 from symaudit.symmetry.options import Options
-from symaudit.symmetry.portrait import portray
-from symaudit.symmetry.randomness import Seed
 from symaudit.symmetry.sample import Clouds, Label
+from symaudit.symmetry.stats.seeds import Seed
 from symaudit.symmetry.trial.fitting import run_model
 
 CPU, GPU = torch.device("cpu"), torch.device("cuda")
@@ -79,16 +79,16 @@ def pretended_gpu(monkeypatch):
         return (GpuGenerator if device == GPU else torch.Generator)().manual_seed(int(seed))
 
     monkeypatch.setattr(Seed, "on", generator)
-    monkeypatch.setattr("symaudit.symmetry.preparing.find_device", lambda name: GPU)
+    monkeypatch.setattr("symaudit.symmetry.kinds.preparing.find_device", lambda name: GPU)
     monkeypatch.setattr("torch.cuda.get_device_name", lambda device: "pretended")
     # One step of training meets every tensor that a thousand would.
-    monkeypatch.setattr("symaudit.symmetry.training._CHECKS", 1)
+    monkeypatch.setattr("symaudit.symmetry.learning.training._CHECKS", 1)
     monkeypatch.setattr(
-        "symaudit.symmetry.training.min", lambda *values: min(*values, 4), raising=False
+        "symaudit.symmetry.learning.training.min", lambda *values: min(*values, 4), raising=False
     )
     monkeypatch.setattr("symaudit.symmetry.trial.fitting._MAX_EPOCHS", 1)
-    monkeypatch.setattr("symaudit.symmetry.pvalues._MAX_RESAMPLES", 64)
-    monkeypatch.setattr("symaudit.symmetry.moments._MAX_DRAWS", 7)
+    monkeypatch.setattr("symaudit.symmetry.stats.pvalues._MAX_RESAMPLES", 64)
+    monkeypatch.setattr("symaudit.symmetry.audits.measures.moments._MAX_DRAWS", 7)
     with PretendedGpu():
         yield
 

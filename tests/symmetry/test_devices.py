@@ -3,9 +3,10 @@ import torch
 
 from benchmarks import gpu
 from benchmarks.rows import made_up_images, made_up_molecules
-from symaudit.symmetry import global_test, local_test, task_test, training
+from symaudit.symmetry import global_test, local_test, task_test
 from symaudit.symmetry.audit import run_diagnosis
-from symaudit.symmetry.devices import halving
+from symaudit.symmetry.learning import training
+from symaudit.symmetry.learning.devices import halving
 from symaudit.symmetry.options import Options
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")

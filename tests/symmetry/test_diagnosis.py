@@ -7,11 +7,11 @@ from scipy.spatial.transform import Rotation
 
 from benchmarks.rows import made_up_images, made_up_molecules
 from symaudit.symmetry.audit import advise, run_diagnosis, run_global
-from symaudit.symmetry.diagnosis import wording
-from symaudit.symmetry.diagnosis.conclusion import Finding, conclude
-from symaudit.symmetry.diagnosis.subgroups import OF_IMAGES, ROTATIONS, ROTATIONS_AND_MIRRORS, about
+from symaudit.symmetry.audits.diagnosis import wording
+from symaudit.symmetry.audits.diagnosis.conclusion import Finding, conclude
 from symaudit.symmetry.groups.spatial import AXES
-from symaudit.symmetry.kinds.images import turn_images
+from symaudit.symmetry.groups.subgroups import OF_IMAGES, ROTATIONS, ROTATIONS_AND_MIRRORS, about
+from symaudit.symmetry.kinds.images.rows import turn_images
 from symaudit.symmetry.options import Options
 from symaudit.symmetry.sample import Clouds, Sample
 

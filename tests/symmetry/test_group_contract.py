@@ -5,12 +5,12 @@ import torch
 from scipy.stats import ks_2samp
 
 from symaudit.symmetry import InputError, MatrixGroup
-from symaudit.symmetry.diagnosis.subgroups import OF_IMAGES, about
 from symaudit.symmetry.groups import BY_NAME, Permutations
 from symaudit.symmetry.groups.base import turn
 from symaudit.symmetry.groups.spatial import rotations
+from symaudit.symmetry.groups.subgroups import OF_IMAGES, about
 from symaudit.symmetry.options import GROUPS
-from symaudit.symmetry.randomness import Seed, normal, uniform
+from symaudit.symmetry.stats.seeds import Seed, normal, uniform
 
 CPU = torch.device("cpu")
 TILTED = torch.tensor([1.0, 2.0, 2.0]) / 3

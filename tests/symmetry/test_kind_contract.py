@@ -10,10 +10,10 @@ import torch
 from benchmarks.rows import made_up_images, made_up_molecules
 from symaudit.symmetry.groups import BY_NAME
 from symaudit.symmetry.kinds import GROUPS_OF_KIND, prepare_rows
-from symaudit.symmetry.kinds.images import turn_images
-from symaudit.symmetry.randomness import Seed
+from symaudit.symmetry.kinds.images.rows import turn_images
+from symaudit.symmetry.learning.training import Problem, Scorer
 from symaudit.symmetry.sample import Clouds, Images, Vectors
-from symaudit.symmetry.training import Problem, Scorer
+from symaudit.symmetry.stats.seeds import Seed
 
 CPU, COUNT = torch.device("cpu"), 40
 

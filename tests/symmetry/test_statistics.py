@@ -7,16 +7,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from symaudit.symmetry.geometry.harmonics import DEGREES, harmonics, turned_moments
 from symaudit.symmetry.groups import BY_NAME
-from symaudit.symmetry.ids import numbered
-from symaudit.symmetry.intervals import accuracy_interval
-from symaudit.symmetry.pvalues import norm_p_value, sum_p_value
-from symaudit.symmetry.randomness import Seed, normal
-from symaudit.symmetry.resize import letterbox
+from symaudit.symmetry.kinds.clouds.geometry.harmonics import DEGREES, harmonics, turned_moments
+from symaudit.symmetry.kinds.images.resize import letterbox
+from symaudit.symmetry.learning.targets import Target
 from symaudit.symmetry.sample import Label
-from symaudit.symmetry.splits import make_splits, spread_over_units
-from symaudit.symmetry.targets import Target
+from symaudit.symmetry.stats.ids import numbered
+from symaudit.symmetry.stats.intervals import accuracy_interval
+from symaudit.symmetry.stats.pvalues import norm_p_value, sum_p_value
+from symaudit.symmetry.stats.seeds import Seed, normal
+from symaudit.symmetry.stats.splits import make_splits, spread_over_units
 
 quick = settings(max_examples=40, derandomize=True, deadline=None, database=None)
 tables = arrays(

@@ -32,7 +32,7 @@ def assert_no_bias(result):
 
 
 def ignore_copies(monkeypatch):
-    monkeypatch.setattr("symaudit.symmetry.units.find_copies", lambda rows, ids, seed: ids)
+    monkeypatch.setattr("symaudit.symmetry.stats.units.find_copies", lambda rows, ids, seed: ids)
 
 
 def assert_fooled(result):
@@ -63,7 +63,8 @@ def test_rounded_coordinates(storage, monkeypatch):
     assert_no_bias(result)
     assert "rounded" in codes(result)
     monkeypatch.setattr(
-        "symaudit.symmetry.geometry.blocks.dither", lambda points, *_: (0, torch.zeros(len(points)))
+        "symaudit.symmetry.kinds.clouds.geometry.blocks.dither",
+        lambda points, *_: (0, torch.zeros(len(points))),
     )
     assert_fooled(audit(rows))
 
@@ -142,7 +143,7 @@ def test_jpeg_blocks_that_start_in_one_corner(monkeypatch):
     result = audit(rows)
     assert_no_bias(result)
     assert "compressed" in codes(result)
-    monkeypatch.setattr("symaudit.symmetry.kinds.images._BLOCK_NOISE", 0)
+    monkeypatch.setattr("symaudit.symmetry.kinds.images.rows._BLOCK_NOISE", 0)
     assert_fooled(global_test(rows.data))
 
 

@@ -111,7 +111,7 @@ def test_a_crippled_scorer_never_gives_none_or_weak(rows, rate):
 
 def test_a_crippled_predictor_never_gives_uninformative(monkeypatch):
     assert task(TURNED).verdict == "uninformative"
-    monkeypatch.setattr("symaudit.symmetry.regression.PENALTIES", (1e30,))
+    monkeypatch.setattr("symaudit.symmetry.learning.regression.PENALTIES", (1e30,))
     assert task(TURNED).verdict == "inconclusive"
 
 

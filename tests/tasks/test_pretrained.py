@@ -8,10 +8,10 @@ import torch
 
 from symaudit.symmetry import InputError
 from symaudit.symmetry.audit import run_global
-from symaudit.symmetry.kinds.orders import OrderRows
+from symaudit.symmetry.kinds.orders.rows import OrderRows
 from symaudit.symmetry.options import Options
-from symaudit.symmetry.randomness import Seed
 from symaudit.symmetry.sample import Clouds, Sample
+from symaudit.symmetry.stats.seeds import Seed
 from symaudit.tasks import pretrained
 
 transformers = pytest.importorskip("transformers", reason="needs the distilbert extra")

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
-from ....symmetry.resize import shrink
+from ....symmetry.kinds.images.resize import shrink
 from ..errors import BadRowError, brief, is_verdict_on_data
 from ..limits import MAX_PIXELS, LimitError, check_limit
 from ..sources.files import DataFile

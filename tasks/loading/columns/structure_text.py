@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from ....symmetry.elements import SYMBOLS
+from ....symmetry.kinds.clouds.elements import SYMBOLS
 from ..errors import BadRowError, brief, is_verdict_on_data
 from ..formats import Record
 from ..limits import MAX_STRUCTURE_CHARACTERS, check_limit

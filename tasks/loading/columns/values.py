@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ....symmetry.elements import SYMBOLS
+from ....symmetry.kinds.clouds.elements import SYMBOLS
 from ..errors import BadRowError
 
 _NUMBERS = {symbol.lower(): number for number, symbol in enumerate(SYMBOLS)} | {"d": 1, "t": 1}

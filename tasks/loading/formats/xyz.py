@@ -9,7 +9,7 @@ from itertools import chain, islice
 
 import numpy as np
 
-from ....symmetry.elements import SYMBOLS
+from ....symmetry.kinds.clouds.elements import SYMBOLS
 from ..columns.values import as_species
 from ..limits import MAX_ATOMS, MAX_POINTS, check_limit
 from . import Pending, Record

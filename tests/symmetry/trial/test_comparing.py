@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from symaudit.symmetry.trial.comparing import compare, half_width
-from symaudit.symmetry.trial.labels import Goal
+from symaudit.symmetry.trial.goal import Goal
 from symaudit.symmetry.trial.results import MODEL_OF_SETTING, MODELS, Run
 
 

@@ -8,7 +8,7 @@ import torch
 from scipy.spatial.transform import Rotation
 
 from symaudit.symmetry.options import IMAGE_GROUPS, LABEL_KINDS, SPATIAL_GROUPS, Options
-from symaudit.symmetry.randomness import Seed
+from symaudit.symmetry.stats.seeds import Seed
 from symaudit.symmetry.trial.fitting import build
 from symaudit.symmetry.trial.problem import Problem
 

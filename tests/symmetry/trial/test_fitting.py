@@ -5,12 +5,12 @@ import pytest
 import torch
 
 from symaudit.symmetry import InputError
+from symaudit.symmetry.kinds.trial_inputs import Budget
+from symaudit.symmetry.learning.progress import silent
 from symaudit.symmetry.options import Options
-from symaudit.symmetry.progress import silent
-from symaudit.symmetry.randomness import Seed
 from symaudit.symmetry.sample import Clouds, Images
+from symaudit.symmetry.stats.seeds import Seed
 from symaudit.symmetry.trial import fitting
-from symaudit.symmetry.trial.examples import Budget
 from symaudit.symmetry.trial.problem import Problem
 
 from .samples import clouds, sample_of

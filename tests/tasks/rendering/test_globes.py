@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import pytest
 import torch
 
-from symaudit.symmetry.directions import cell_counts
+from symaudit.symmetry.kinds.clouds.directions import cell_counts
 from symaudit.tasks.rendering import globes
 
 SVG = "{http://www.w3.org/2000/svg}"

@@ -1,0 +1,62 @@
+"""The paper's flowchart, mended for a pose that decides the label although m is one half."""
+
+from dataclasses import replace
+
+from ..results import Advice, Diagnosis, GlobalResult, TaskResult
+
+_BIASED = ("strong", "moderate", "weak", "detected")
+_ANY_POSE = "If the model must handle any pose, augment or use an equivariant model."
+
+
+def advise(
+    found: GlobalResult | None, tasks: list[TaskResult], diagnosis: Diagnosis | None = None
+) -> Advice:
+    """The most cautious advice over the labels, and the augmentation that the poses allow."""
+    advice = _flowchart(found, tasks)
+    if diagnosis is None or diagnosis.augmentation is None:
+        return advice
+    text = f"Augmenting with {diagnosis.augmentation} leaves the mix of poses as it is"
+    if advice.same_poses == "careful":
+        text += ", though not always their link to the label"
+    return replace(advice, text=f"{advice.text} {text}.")
+
+
+def _flowchart(found: GlobalResult | None, tasks: list[TaskResult]) -> Advice:
+    verdict = None if found is None else found.verdict
+    by_label = {task.advice for task in tasks}
+    if "careful" in by_label and verdict == "none":
+        return Advice(
+            "careful",
+            "careful",
+            "No pose is favoured, yet the pose helps to predict the label. Augmentation or an "
+            "equivariant model would discard that signal: compare with and without it.",
+        )
+    if "careful" in by_label:
+        return Advice(
+            "careful",
+            "augment",
+            "The pose helps to predict the label. If the model will meet only poses like these, "
+            f"augmentation or an equivariant model may hurt: compare with and without. {_ANY_POSE}",
+        )
+    if by_label == {"augment"}:
+        opening = "The poses are biased, but the" if verdict in _BIASED else "The"
+        return Advice(
+            "augment",
+            "augment",
+            f"{opening} pose showed little or no power to predict the label, so augmentation or "
+            "an equivariant model is a sound default, whichever poses the model will meet.",
+        )
+    if not tasks and verdict == "none":
+        return Advice(
+            "augment",
+            "augment",
+            "No bias was detected, so augmentation or an equivariant model is a sound default. "
+            "No label was tested, and a pose can decide a label even then.",
+        )
+    cause = "the test of the label was inconclusive" if tasks else "no label was tested"
+    return Advice(
+        "unknown",
+        "augment",
+        "Whether augmentation helps a model that meets only poses like these is unknown, "
+        f"since {cause}. {_ANY_POSE}",
+    )

@@ -1,0 +1,74 @@
+"""From the tests of single subgroups to verdicts that do not contradict each other."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+from ...groups.subgroups import Subgroup
+from ...results import Diagnosis, SubgroupResult
+from ...stats.pvalues import corrected
+from ..measures.verdicts import ALPHA
+from . import wording
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`p_value` is not yet corrected. `detectable` is None if the test's power was not shown."""
+
+    subgroup: Subgroup
+    m: float
+    p_value: float
+    detectable: float | None
+
+
+def conclude(findings: Sequence[Finding], candidates: int, stored_origin: bool) -> Diagnosis:
+    """`candidates` counts the subgroups that might have been tested; they share the level."""
+    # What breaks a subgroup breaks every group around it.
+    p_values = {
+        outer.subgroup: min(f.p_value for f in findings if f.subgroup.within(outer.subgroup))
+        for outer in findings
+    }
+    broken = [group for group, p in p_values.items() if corrected(p, 1 / candidates) <= ALPHA]
+    doubted = [group for group, p in p_values.items() if p <= ALPHA]
+    passed = [f.subgroup for f in findings if f.detectable and f.subgroup not in doubted]
+    # Two symmetries that together imply a broken one cannot both hold.
+    clashing = {
+        group
+        for pair in combinations(passed, 2)
+        if any(other.within(*pair) for other in broken)
+        for group in pair
+    }
+    preserved = [group for group in passed if group not in clashing]
+
+    def result(finding: Finding) -> SubgroupResult:
+        group = finding.subgroup
+        verdict = "broken" if group in broken else "inconclusive"
+        return SubgroupResult(
+            group=group.name,
+            axis=None if group.axis is None else [round(x, 5) + 0.0 for x in group.axis.tolist()],
+            m=finding.m,
+            p_value=corrected(p_values[group], 1 / candidates),
+            verdict="preserved" if group in preserved else verdict,
+            detectable=finding.detectable if group in preserved else None,
+        )
+
+    kept, broken_names = _generators(preserved), [group.name for group in broken]
+    return Diagnosis(
+        preserved=[group.name for group in preserved],
+        broken=broken_names,
+        tests=[result(finding) for finding in findings],
+        text=wording.sentence(kept, broken_names, len(findings) - len(broken) - len(preserved)),
+        augmentation=wording.augmentation(kept) if kept else None,
+        code=wording.code(kept, stored_origin) if kept else None,
+    )
+
+
+def _generators(preserved: Sequence[Subgroup]) -> list[Subgroup]:
+    """The largest first, and then only those that add something."""
+    kept: list[Subgroup] = []
+    # The sort is stable, and of the infinite groups the larger ones are tested first.
+    for group in sorted(preserved, key=lambda subgroup: -subgroup.group.size):
+        implying = [*combinations(kept, 1), *combinations(kept, 2)]
+        if not any(group.within(*others) for others in implying):
+            kept.append(group)
+    return kept

@@ -1,0 +1,129 @@
+"""The global test: can a whole row be told from a transformed copy?"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from ..errors import InputError
+from ..kinds.clouds.rows import CloudRows
+from ..kinds.clouds.transformer import RECIPE, transformer_learner
+from ..kinds.preparing import check_options, prepare
+from ..kinds.rows import Learner, Rows
+from ..learning.devices import describe
+from ..learning.progress import Progress, share, silent
+from ..options import Options
+from ..results import Caveat, ClassResult, GlobalResult, PartResult, RowScores
+from ..sample import Label, Sample
+from ..stats.intervals import LEVEL, accuracy_interval
+from ..stats.pvalues import corrected
+from ..stats.seeds import Seed
+from .measures.accuracy import Experiment, Measurement, measure
+from .measures.verdicts import judge
+
+MAX_CLASSES = 100
+_MIN_CLASS_UNITS = 3
+
+
+def global_experiment(
+    sample: Sample, options: Options, scorer: Callable[[Rows], Learner] | None = None
+) -> Experiment:
+    prepared = prepare(sample, check_options(sample, options))
+    rows = prepared.rows.viewed(ordered=options.ordered, stored_origin=options.origin == "stored")
+    paired = options.protocol == "paired"
+    if scorer is not None:
+        learner = scorer(rows)
+    elif options.scorer == "distilbert":
+        raise InputError("The distilbert scorer needs a download; use it through `symaudit run`.")
+    elif isinstance(rows, CloudRows) and (options.scorer == "transformer" or not paired):
+        learner = transformer_learner(rows)
+    else:
+        learner = rows.learner(options.effort)
+        if not paired:
+            recipe = replace(RECIPE, learning_rate=learner.recipe.learning_rate)
+            learner = replace(learner, recipe=recipe)
+    return Experiment(rows, learner, prepared.units.ids, prepared.clusters, paired)
+
+
+def run_global(
+    sample: Sample,
+    options: Options,
+    progress: Progress | None = None,
+    scorer: Callable[[Rows], Learner] | None = None,
+) -> GlobalResult:
+    """`scorer` supplies a learner from outside this package, such as a pretrained one."""
+    progress = progress or silent
+    experiment = global_experiment(sample, options, scorer)
+    rows, units, seed = experiment.rows, prepare(sample, options).units, Seed(options.seed)
+    parts = rows.parts()
+    stages = 2 + len(parts)
+    found = measure(experiment, seed / "global", share(progress, 0, stages))
+    verdict = judge(
+        experiment, found.m, found.p_value, seed / "planted", share(progress, 1, stages)
+    )
+
+    part_results = []
+    for number, (name, part) in enumerate(parts.items()):
+        trial = replace(experiment, rows=part, learner=part.learner(options.effort), paired=True)
+        own = measure(trial, seed / name, share(progress, 2 + number, stages))
+        p_value = corrected(own.p_value, 1 / len(parts))
+        own_verdict = judge(trial, own.m, p_value, seed / name / "planted", silent)
+        part_results.append(PartResult(name, own.m, own.low, own.high, p_value, own_verdict.name))
+    progress(1)
+
+    warnings = [*rows.caveats, *units.caveats]
+    if verdict.reason is not None:
+        warnings.append(Caveat("low_power", f"The verdict is {verdict.name}: {verdict.reason}."))
+    return GlobalResult(
+        m=found.m,
+        low=found.low,
+        high=found.high,
+        ceiling=rows.ceiling,
+        p_value=found.p_value,
+        verdict=verdict.name,
+        detectable=verdict.detectable,
+        scope=units.scope,
+        units=units.independent,
+        group=rows.group.name,
+        device=describe(rows.device),
+        rows=row_scores(experiment, found),
+        parts=part_results,
+        warnings=warnings,
+    )
+
+
+def row_scores(experiment: Experiment, found: Measurement) -> RowScores:
+    clusters = experiment.clusters
+    return RowScores(
+        index=found.index.tolist(),
+        unit=experiment.units[found.index].tolist(),
+        accuracy=found.accuracy.tolist(),
+        score=found.logits[:, 0].tolist(),
+        cross_fitted=found.cross_fitted,
+        cluster=None if clusters is None else clusters[found.index].tolist(),
+        ceiling=experiment.rows.ceiling,
+    )
+
+
+def per_class(rows: RowScores, label: Label) -> list[ClassResult]:
+    """The accuracy within each of the commonest classes that has a few held-out units."""
+    if label.kind != "class":
+        return []
+    classes, accuracy = label.values[rows.index], np.array(rows.accuracy)
+    groupings = [np.array(ids) for ids in (rows.unit, rows.cluster) if ids is not None]
+    commonest = np.argsort(-np.bincount(classes[classes >= 0]), kind="stable")[:MAX_CLASSES]
+    members = {code: classes == code for code in sorted(commonest.tolist())}
+    members = {c: m for c, m in members.items() if len(set(groupings[0][m])) >= _MIN_CLASS_UNITS}
+    return [
+        ClassResult(
+            label.classes[code],
+            *accuracy_interval(
+                accuracy[inside],
+                [ids[inside] for ids in groupings],
+                rows.cross_fitted,
+                rows.ceiling,
+                LEVEL / len(members),
+            ),
+        )
+        for code, inside in members.items()
+    ]

@@ -1,0 +1,113 @@
+"""Measuring m and its p-value. Verdicts are drawn from these figures elsewhere."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from ...kinds.rows import Learner, Rows
+from ...learning.progress import Progress, share
+from ...learning.training import Problem, fit
+from ...stats.ids import Ids, means_by
+from ...stats.intervals import accuracy_interval
+from ...stats.pvalues import corrected, sum_p_value
+from ...stats.seeds import Seed
+from ...stats.splits import make_splits
+from .moments import moment_p_value
+
+_POSES_IN_ALL, _MIN_DRAWS = 8000, 7
+_LEARNED_SHARE = 0.3
+# No verdict or policy looks below this, so the moment test could add nothing.
+_SETTLED_P = 1e-5
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """Rows with their units and clusters, and the learner to try on them."""
+
+    rows: Rows
+    learner: Learner
+    units: Ids
+    clusters: Ids | None = None
+    paired: bool = True
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """`index`, `accuracy` and `logits` (the stored pose first) have one line per held-out row."""
+
+    m: float
+    low: float
+    high: float
+    p_value: float
+    index: Ids
+    accuracy: NDArray[np.float64]
+    logits: NDArray[np.float32]
+    cross_fitted: bool
+
+
+def measure(experiment: Experiment, seed: Seed, progress: Progress) -> Measurement:
+    """The learned test and the moment test, each given a share of the level."""
+    learned = measure_learned(experiment, seed, progress)
+    p_value = corrected(learned.p_value, _LEARNED_SHARE)
+    if p_value > _SETTLED_P:
+        moments = moment_p_value(experiment.rows, experiment.units, seed / "moments")
+        p_value = min(p_value, corrected(moments, 1 - _LEARNED_SHARE))
+    return replace(learned, p_value=p_value)
+
+
+def measure_learned(
+    experiment: Experiment, seed: Seed, progress: Progress, poses: torch.Tensor | None = None
+) -> Measurement:
+    """Train and score on disjoint units. `poses` replace the stored poses."""
+    rows, units = experiment.rows, experiment.units
+    generator = (seed / "poses").on(rows.device)
+
+    def on_device(values: NDArray) -> torch.Tensor:
+        return torch.as_tensor(values, device=rows.device)
+
+    problem = scored = Problem(experiment.learner, rows.group, poses)
+    moved = (seed / "halves").numpy().permutation(units.max() + 1)[units] % 2 == 1
+    if not experiment.paired:
+        problem = _halved(scored, on_device(moved), rows.group.draw(len(rows), generator))
+
+    splits = make_splits(units, seed / "split")
+    index = np.concatenate([split.test for split in splits])
+    draws = max(_POSES_IN_ALL // len(index), _MIN_DRAWS)
+    draws = min(draws, experiment.learner.recipe.max_scored_draws)
+    tables, p_values = [], []
+    for number, split in enumerate(splits):
+        step = share(progress, number, len(splits))
+        scorer = fit(problem, on_device(split.train), on_device(split.check), seed / number, step)
+        test = on_device(split.test)
+        # The rows of one unit share their draws, as they share their pose.
+        held_out, ids = np.unique(units[split.test], return_inverse=True)
+        elements = rows.group.orbits(len(held_out), draws, generator)[on_device(ids)]
+        seen = scored.encoded(test, scored.posed(test, elements))
+        tables.append(scorer.score(test, seen).cpu().numpy())
+        p_values.append(sum_p_value(means_by(expit(tables[-1].astype(float)), ids)))
+
+    logits = np.concatenate(tables)
+    # A whole orbit includes the identity, which a uniform draw also hits.
+    drawn = logits if rows.group.whole(rows.device) is not None else logits[:, 1:]
+    as_stored, as_drawn = logits[:, 0] > 0, (drawn <= 0).mean(1)
+    accuracy = (as_stored + as_drawn) / 2
+    if not experiment.paired:
+        accuracy = np.where(moved[index], as_drawn, as_stored)
+    groupings = [ids[index] for ids in (units, experiment.clusters) if ids is not None]
+    cross_fitted = len(splits) > 1
+    m, low, high = accuracy_interval(accuracy, groupings, cross_fitted, rows.ceiling)
+    p_value = corrected(min(p_values), 1 / len(splits))
+    return Measurement(m, low, high, p_value, index, accuracy, logits, cross_fitted)
+
+
+def _halved(problem: Problem, moved: torch.Tensor, drawn: torch.Tensor) -> Problem:
+    """The paper's protocol: half the rows get one fixed transform each, and the rest none."""
+    poses = problem.poses
+    if poses is None:
+        poses = problem.group.identity(moved.device).expand_as(drawn)
+    poses = poses.clone()
+    poses[moved] = drawn[moved]
+    return replace(problem, poses=poses, moved=moved)

@@ -1,0 +1,80 @@
+"""From a measured m to a verdict. Failed training must never read as symmetry."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy.special import expit, ndtri
+
+from ...learning.progress import Progress
+from ...stats.ids import means_by
+from ...stats.seeds import Seed
+from ...stats.splits import shuffled_ranks
+from .accuracy import Experiment, Measurement, measure_learned
+
+ALPHA = 0.01
+STRONG, MODERATE = 0.6, 0.2
+# With fewer independent units, no absence of bias is claimed.
+MIN_UNITS_FOR_ABSENCE = 30
+_PLANTED_SHARE = 0.5
+_POWER = 0.8
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`reason` says why a verdict is only `detected` or `inconclusive`."""
+
+    name: str
+    detectable: float | None = None
+    reason: str | None = None
+
+
+def strength(m: float, ceiling: float) -> float:
+    return (m - 0.5) / (ceiling - 0.5) if ceiling > 0.5 else 0.0
+
+
+def judge(
+    experiment: Experiment, m: float, p_value: float, seed: Seed, progress: Progress
+) -> Verdict:
+    rows, significant = experiment.rows, p_value <= ALPHA
+    if significant and strength(m, rows.ceiling) >= MODERATE:
+        return Verdict("strong" if strength(m, rows.ceiling) >= STRONG else "moderate")
+
+    unsure = "detected" if significant else "inconclusive"
+    count = int(experiment.units.max()) + 1
+    if count < MIN_UNITS_FOR_ABSENCE:
+        return Verdict(unsure, reason=f"{count} independent units are too few to bound the bias")
+    if rows.blurred:
+        return Verdict(unsure, reason="the coordinates are rounded too coarsely to bound the bias")
+    if strength(m, rows.ceiling) >= MODERATE:
+        return Verdict(unsure, reason="m is high but not significant; audit more rows")
+    planted = measure_learned(experiment, seed, progress, _planted_poses(experiment, seed))
+    if planted.p_value > ALPHA or strength(planted.m, rows.ceiling) < MODERATE:
+        reason = (
+            "the scorer missed an alignment that was planted in half of these rows; "
+            "audit more rows or raise the effort"
+        )
+        return Verdict(unsure, reason=reason)
+    return Verdict("weak" if significant else "none", _detectable(experiment, planted))
+
+
+def _planted_poses(experiment: Experiment, seed: Seed) -> torch.Tensor:
+    """Half the units in a standard pose, and the others as stored."""
+    rows, units = experiment.rows, experiment.units
+    poses = rows.aligning_poses(seed / "frames").clone()
+    untouched = shuffled_ranks(units, seed / "dose") >= _PLANTED_SHARE * (units.max() + 1)
+    poses[torch.as_tensor(untouched, device=rows.device)] = rows.group.identity(rows.device)
+    return poses
+
+
+def _detectable(experiment: Experiment, planted: Measurement) -> float:
+    """The best possible m of the smallest such planting that would be found four times in five.
+
+    The evidence is taken to grow in step with the planted share.
+    """
+    scores = means_by(expit(planted.logits.astype(float)), experiment.units[planted.index])
+    gains = scores[:, 0] - scores[:, 1:].mean(1)
+    z = gains.mean() / (gains.std() + 1e-12) * np.sqrt(len(gains))
+    needed = ndtri(1 - ALPHA / 2) + ndtri(_POWER)
+    dose = min(1.0, _PLANTED_SHARE * needed / max(z, 1e-9))
+    return float(0.5 + dose * (experiment.rows.ceiling - 0.5))

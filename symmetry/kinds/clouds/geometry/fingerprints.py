@@ -1,0 +1,126 @@
+"""Descriptors that show when two clouds are one object, or one object in one pose."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from ....groups import MatrixGroup
+from ....stats.seeds import Seed, normal
+from ...rows import Likeness
+from ..elements import COVALENT_RADII
+from .blocks import Block, in_row_order, per_row, take
+
+_WAVES = 16
+_MAX_GRAPH_ATOMS = 256
+_GRAPH_ROUNDS = 4
+_TRACKED_POINTS = 12
+_FEW_FRAMES = 5
+
+
+def _mixed(values: Tensor) -> Tensor:
+    """A 16-bit hash: sums of these stay exact in float32."""
+    values = values * 2654435761 % 2147483647
+    return values * values % 2147483647 % 65521
+
+
+def sum_hash(codes: Tensor, mask: Tensor) -> Tensor:
+    return ((_mixed(codes + 1) * 2**24 + _mixed(codes + 70001)) * mask).sum(1)
+
+
+def composition(blocks: Sequence[Block]) -> Tensor:
+    """Per row, a hash of the count of each species, or of points."""
+    return per_row(
+        blocks, lambda b: sum_hash(b.mask.long() if b.species is None else b.species, b.mask)
+    )
+
+
+def bond_graphs(blocks: Sequence[Block], bond_limit: float) -> Tensor | None:
+    """Per row, a hash of the bond graph, which conformers share. None unless rows are molecules."""
+    if blocks[0].species is None or blocks[0].cell is not None:
+        return None
+    return per_row(blocks, lambda block: _graph_hash(block, bond_limit), cost=32)
+
+
+def _graph_hash(block: Block, bond_limit: float) -> Tensor:
+    assert block.species is not None
+    codes = _mixed(block.species + 1)
+    if block.mask.shape[1] <= _MAX_GRAPH_ATOMS:
+        points = block.positions
+        radii = bond_limit * torch.as_tensor(COVALENT_RADII).to(points)[block.species]
+        squares = points.square().sum(2)
+        apart = torch.baddbmm(squares[:, None] + squares[..., None], points, points.mT, alpha=-2)
+        bonds = (
+            (apart < (radii[:, None] + radii[..., None]).square()) & block.mask[:, None]
+        ).float()
+        for _ in range(_GRAPH_ROUNDS):
+            codes = _mixed((bonds @ codes.float()[..., None])[..., 0].long() + 31 * codes)
+    return sum_hash(codes, block.mask)
+
+
+def cells(blocks: Sequence[Block]) -> Tensor:
+    return in_row_order(blocks, [block.cell for block in blocks if block.cell is not None])
+
+
+def _spectrum(block: Block, waves: Tensor) -> Tensor:
+    """The cloud's Fourier transform at (rows, 3, waves), less its mean over all rotations."""
+    reach = block.positions / block.radius[:, None, None]
+    weights = (block.mask if block.species is None else block.mask * block.species.sqrt())[:, None]
+    weights = weights.float()
+    phases = reach @ waves
+    isotropic = torch.sinc(reach.norm(dim=2) * waves[0, :, 0].norm() / torch.pi)[..., None]
+    parts = [weights @ phases.cos() - weights @ isotropic, weights @ phases.sin()]
+    return normalize(torch.cat(parts, 2)[:, 0], dim=1)
+
+
+def _tracked(block: Block) -> Tensor:
+    """(rows, 12, 3): points at fixed places of the stored order, which frames of a run keep."""
+    order = block.place.masked_fill(~block.mask, 2**30).argsort(1)
+    shares = torch.linspace(0, 1, _TRACKED_POINTS, device=order.device)
+    chosen = order.gather(1, (shares * (block.mask.sum(1, keepdim=True) - 1)).round().long())
+    points = take(block.positions, chosen)
+    # Hydrogen swings about, and says little of the pose.
+    return points * (0.3 + 0.7 * block.heavy.gather(1, chosen))[..., None]
+
+
+def _attitudes(tracked: Tensor, family: Tensor) -> Tensor:
+    """(rows, 3, 3): the linear map from a family's first row to each row, which ignores flexing."""
+    ids = family.unique(return_inverse=True)[1]
+    numbers = torch.arange(len(ids), device=ids.device)
+    reference = tracked[numbers.scatter_reduce(0, ids, numbers, "amin", include_self=False)[ids]]
+    spread = reference.mT @ reference
+    ridge = 0.1 * spread.norm(dim=(1, 2), keepdim=True) * torch.eye(3, device=ids.device) + 1e-12
+    return torch.linalg.solve_ex(spread + ridge, reference.mT @ tracked).result.nan_to_num(0, 0, 0)
+
+
+def likenesses(
+    blocks: Sequence[Block], graphs: Tensor | None, group: MatrixGroup, seed: Seed
+) -> list[Likeness]:
+    """Close copies of any rows; looser ones among rows that are plainly the same object."""
+    device, count = blocks[0].rows.device, sum(map(len, blocks))
+    turns = group.draw(count, (seed / "turns").on(device))
+    directions = normalize(normal((seed / "waves").on("cpu"), 3, _WAVES), dim=0).to(device)
+
+    def spectra(frequency: float, radius: float, family: Tensor | None) -> Likeness:
+        waves = frequency * directions
+        stored = per_row(blocks, lambda b: _spectrum(b, waves[None]), _WAVES)
+        scrambled = per_row(blocks, lambda b: _spectrum(b, turns[b.rows] @ waves), _WAVES)
+        return Likeness(stored, radius, scrambled, family)
+
+    def vectors(values: Tensor, radius: float, family: Tensor) -> Likeness:
+        stored, scrambled = (normalize(v.flatten(1), dim=1) for v in (values, values @ turns))
+        return Likeness(stored, radius, scrambled, family)
+
+    formulas = composition(blocks)
+    family = formulas if graphs is None else graphs
+    tracked = per_row(blocks, _tracked)
+    found = [spectra(6.0, 0.2, None)]
+    if blocks[0].species is not None and family.unique(return_counts=True)[1].max() > _FEW_FRAMES:
+        found.append(replace(vectors(_attitudes(tracked, family), 0.4, family), join="isolated"))
+        found.append(replace(spectra(2.5, 0.5, family), join="run"))
+    found.append(vectors(tracked, 0.3, formulas))
+    if blocks[0].cell is not None:
+        found.append(vectors(cells(blocks), 0.05, formulas))
+    return found

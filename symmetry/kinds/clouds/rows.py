@@ -1,0 +1,167 @@
+"""Molecules, periodic structures and point clouds under rotations and reflections."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from ...groups import MatrixGroup
+from ...groups.base import turn
+from ...groups.spatial import SO3
+from ...results import Caveat
+from ...sample import Clouds
+from ...stats.seeds import Seed
+from ..rows import Frames, Learner, Likeness, Patches, Rows
+from ..vectors.rows import VectorRows
+from .geometry import fingerprints
+from .geometry.axes import longest_axis, lopsidedness, plane_normal, second_moment, shortest_axis
+from .geometry.blocks import Block, make_blocks, per_row, take
+from .geometry.harmonics import DEGREES, harmonics, random_network, shape_irreps, turned_moments
+from .geometry.neighbours import bond_limit
+from .geometry.patches import patch_blocks
+from .geometry.tokens import Tokens, View, cell_directions, make_tokens
+from .scorer import cloud_learner
+
+_NOTABLE_STEP, _BLURRING_STEP = 5e-4, 0.2  # as shares of a row's radius
+
+
+class CloudRows(Rows):
+    group: MatrixGroup
+
+    def __init__(
+        self, blocks: Sequence[Block], group: MatrixGroup, seed: Seed, bonds: float, view: View
+    ) -> None:
+        self.blocks, self.group, self.seed, self.view = blocks, group, seed, view
+        self.bond_limit = bonds
+        self.device = blocks[0].rows.device
+
+    @classmethod
+    def prepare(
+        cls, clouds: Clouds, group: MatrixGroup, device: torch.device, seed: Seed
+    ) -> "CloudRows":
+        blocks = make_blocks(clouds, (seed / "blocks").on(device))
+        bonds = 0.0 if clouds.species is None else bond_limit(blocks)
+        rows = cls(blocks, group, seed, bonds, View())
+        steps, radii, offsets = per_row(
+            blocks, lambda b: torch.stack([b.step, b.radius, b.centroid.norm(dim=1)], 1)
+        ).T
+        step = float((steps / radii).median())
+        rows.blurred = step > _BLURRING_STEP
+        if step > _NOTABLE_STEP:
+            message = (
+                f"Coordinates are stored in steps of about {float(steps.median()):.2g}. Noise of "
+                "that size was added, so that rounding is not mistaken for alignment."
+            )
+            rows.caveats += (Caveat("rounded", message),)
+        if clouds.cell is None and float((offsets / radii).median()) > 2:
+            message = (
+                f"Rows lie about {float(offsets.median()):.3g} from the origin. Each was centred, "
+                "so that this offset is not mistaken for alignment."
+            )
+            rows.caveats += (Caveat("offset", message),)
+        return rows
+
+    def __len__(self) -> int:
+        return sum(map(len, self.blocks))
+
+    def _with(self, view: View) -> "CloudRows":
+        rows = CloudRows(self.blocks, self.group, self.seed, self.bond_limit, view)
+        rows.blurred = self.blurred
+        centred = not view.stored_origin
+        rows.caveats = tuple(c for c in self.caveats if centred or c.code != "offset")
+        return rows
+
+    def viewed(self, *, ordered: bool, stored_origin: bool) -> Rows:
+        return self._with(View(ordered=ordered, stored_origin=stored_origin))
+
+    def parts(self) -> dict[str, Rows]:
+        if self.blocks[0].cell is None:
+            return {}
+        cells = cell_directions(
+            fingerprints.cells(self.blocks), (self.seed / "cell").on(self.device)
+        )
+        return {"cell": VectorRows(cells, self.group), "contents": self._with(View(outline=False))}
+
+    @cached_property
+    def tokens(self) -> Tokens:
+        generator = (self.seed / "tokens").on(self.device)
+        return make_tokens(self.blocks, self.view, self.bond_limit, generator)
+
+    def learner(self, effort: str) -> Learner:
+        return cloud_learner(self.tokens, effort)
+
+    def irreps(self, index: Tensor) -> Tensor:
+        """(rows, channels, harmonics): the moments of the bonds, the surface and the outline."""
+        vectors, mask = self.tokens.vectors[index], self.tokens.mask[index]
+        local = (harmonics(vectors, DEGREES) * mask[..., None, None]).sum(1)
+        local /= mask.sum(1).sqrt()[:, None, None]
+        whole = harmonics(self.tokens.summary_vectors[index], DEGREES)
+        bonds = local[:, :3].sum(1, keepdim=True) / 3**0.5
+        return torch.cat([bonds, local[:, 3:], whole], 1)
+
+    def moments(self, index: Tensor, elements: Tensor) -> list[Tensor]:
+        first, second, *higher = turned_moments(self.irreps(index), elements)
+        return [first, second, torch.cat([second, *higher[1::2]], 2), torch.cat(higher[::2], 2)]
+
+    def aligning_poses(self, seed: Seed) -> Tensor:
+        if not self.view.outline:
+            return self.group.pose_of(self.tokens.vectors[:, 0, :3]).mT
+        axes, skew = self.tokens.summary_vectors[:, :3], self.tokens.summary_vectors[:, 3:4]
+        signs = torch.where((axes * skew).sum(2, keepdim=True) < 0, -1, 1)
+        finite = self.group.members is not None
+        return self.group.pose_of(skew if finite else axes * signs).mT
+
+    @cached_property
+    def _shape_irreps(self) -> Tensor:
+        return per_row(self.blocks, shape_irreps, cost=8)
+
+    def frames(self, seed: Seed) -> Frames:
+        vectors, degenerate = random_network(self._shape_irreps, seed)
+        return Frames(self.group.pose_of(vectors), degenerate)
+
+    @cached_property
+    def _directions(self) -> Tensor:
+        generator = (self.seed / "landmarks").on(self.device)
+
+        def describe(block: Block) -> Tensor:
+            moment = second_moment(block.positions)
+            longest, shortest = longest_axis(moment, generator), shortest_axis(moment, generator)
+            axes = torch.stack([longest, torch.linalg.cross(longest, shortest), shortest], 1)
+            along = block.positions @ axes.mT / block.radius[:, None, None]
+            # Each axis points to the row's longer tail, if it has one.
+            axes = axes * lopsidedness(along, block.mask).sum(1)[..., None].sign()
+            first = block.leading[:, :1]
+            apart = (block.positions - first).norm(dim=2)
+            closest = apart.masked_fill(~block.mask | (block.place == 0), torch.inf).argmin(1)
+            bond = take(block.positions, closest[:, None]) - first
+            return torch.cat([block.leading.diff(dim=1), first, bond, axes], 1)
+
+        found = torch.cat([per_row(self.blocks, describe, 3), self._shape_irreps[:, 1:, :3]], 1)
+        return normalize(found, dim=2)
+
+    def landmarks(self, elements: Tensor) -> Tensor:
+        turned = turn(self._directions, elements)
+        plane = plane_normal(turned[:, :, :1], turned[:, :, 1:2])
+        return harmonics(torch.cat([turned, plane], 2), range(1, 3)).flatten(2)
+
+    @cached_property
+    def _graphs(self) -> Tensor | None:
+        return fingerprints.bond_graphs(self.blocks, self.bond_limit)
+
+    def identities(self) -> Tensor | None:
+        return self._graphs
+
+    def likenesses(self, seed: Seed) -> list[Likeness]:
+        # Under a mirror, half the copies would still meet by chance.
+        scrambling = self.group if self.group.members is None else SO3
+        return fingerprints.likenesses(self.blocks, self._graphs, scrambling, seed)
+
+    def patches(self, count: int, seed: Seed) -> Iterator[Patches]:
+        step = per_row(self.blocks, lambda block: block.step).median()
+        for scale, unit, blocks, owners in patch_blocks(self.blocks, count, self.bond_limit, seed):
+            rows = CloudRows(blocks, self.group, seed / scale, self.bond_limit, View())
+            radius = per_row(blocks, lambda block: block.radius).median()
+            rows.blurred = self.blurred or bool(step > _BLURRING_STEP * radius)
+            yield Patches(scale, unit, rows, owners)

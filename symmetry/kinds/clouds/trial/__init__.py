@@ -1,0 +1,1 @@
+"""The trial's networks for clouds, and what they read."""

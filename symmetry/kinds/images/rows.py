@@ -1,0 +1,160 @@
+"""Images under quarter turns and flips."""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import adaptive_avg_pool2d, normalize
+
+from ...groups import MatrixGroup
+from ...groups.base import turn
+from ...results import Caveat
+from ...sample import Images
+from ...stats.seeds import Seed, normal, uniform
+from ..rows import Frames, Learner, Likeness, Patches, Recipe, Rows
+from .compression import has_corner_blocks
+
+EFFORTS = {
+    "quick": (8, Recipe(epochs=2, batch=32, learning_rate=6e-3, max_steps=1000)),
+    "standard": (16, Recipe(epochs=5, batch=32, learning_rate=4e-3, min_steps=120)),
+    "thorough": (32, Recipe(epochs=15, batch=32, learning_rate=3e-3, min_steps=400)),
+}
+# As shares of the pixels' spread. Noise hides the marks that storage leaves on one side of an
+# image, and it takes far more to hide JPEG blocks that were not shrunk.
+_NOISE, _BLOCK_NOISE = 0.3, 1.5
+_BLANK, _CONSTANT = 0.1, 1e-5
+_CROP_SIDES = (4, 8, 16)
+_CROP_CANDIDATES = 4
+_MAX_CROPS_PER_ROW = 8
+
+
+def pixel_grid(side: int, device: torch.device) -> Tensor:
+    """(side * side, 2): each pixel as (right, up) of the centre."""
+    steps = torch.arange(side, device=device) - (side - 1) / 2
+    return torch.stack([steps.repeat(side), -steps.repeat_interleave(side)], 1)
+
+
+def turn_images(pixels: Tensor, elements: Tensor) -> Tensor:
+    """(rows, channels, side, side) under (rows, poses, 2, 2): pixels move, values stay exact."""
+    rows, channels, side, _ = pixels.shape
+    poses = elements.shape[1]
+    # The flat index of g^-1 p is linear in p.
+    strides = elements[..., 0] - side * elements[..., 1]
+    source = (strides @ pixel_grid(side, pixels.device).T + (side**2 - 1) / 2).round().long()
+    flat = pixels.flatten(2)[:, None].expand(-1, poses, -1, -1)
+    moved = flat.gather(3, source[:, :, None].expand(-1, -1, channels, -1))
+    return moved.view(rows, poses, channels, side, side)
+
+
+class ImageScorer(nn.Module):
+    def __init__(self, channels: int, side: int, width: int) -> None:
+        super().__init__()
+        stride = 2 if side > 8 else 1
+        last = math.ceil(math.ceil(side / stride) / 2)
+        self.layers = nn.Sequential(
+            nn.Conv2d(channels, width, 2 * stride + 1, stride, stride),
+            nn.ReLU(),
+            nn.Conv2d(width, 2 * width, 3, 2, 1),
+            nn.ReLU(),
+            nn.Flatten(),
+            nn.Linear(2 * width * last**2, 4 * width),
+            nn.SiLU(),
+            nn.Linear(4 * width, 1),
+        )
+
+    def forward(self, pixels: Tensor, elements: Tensor) -> Tensor:
+        turned = turn_images(pixels, elements).flatten(0, 1)
+        return self.layers(turned).view(elements.shape[:2])
+
+
+class ImageRows(Rows):
+    group: MatrixGroup
+
+    def __init__(self, pixels: Tensor, group: MatrixGroup, noise: float, seed: Seed) -> None:
+        self.clean, self.group, self.device = pixels, group, pixels.device
+        self.noise = noise
+        self.pixels = normal(seed.on(self.device), *pixels.shape).mul_(noise).add_(pixels)
+
+    @classmethod
+    def prepare(
+        cls, images: Images, group: MatrixGroup, device: torch.device, seed: Seed
+    ) -> "ImageRows":
+        pixels = torch.as_tensor(images.pixels, device=device)
+        spread, mean = torch.std_mean(pixels, (0, 2, 3), keepdim=True, correction=0)
+        blocky = has_corner_blocks(images.pixels)
+        noise = _BLOCK_NOISE if blocky else _NOISE
+        # All that varies in a constant channel, such as alpha, is the rounding error of resizing.
+        spread = spread.where(spread > _CONSTANT * mean.abs(), torch.inf)
+        rows = cls((pixels - mean) / spread, group, noise, seed)
+        if blocky:
+            message = (
+                "The images show JPEG blocks that start in one corner. Heavy noise was added, so "
+                "that these are not mistaken for alignment; it also hides fine detail."
+            )
+            rows.caveats = (Caveat("compressed", message),)
+        return rows
+
+    def __len__(self) -> int:
+        return len(self.pixels)
+
+    def learner(self, effort: str) -> Learner:
+        width, recipe = EFFORTS[effort]
+        _, channels, side, _ = self.pixels.shape
+        return Learner((self.pixels,), partial(ImageScorer, channels, side, width), recipe)
+
+    def _pooled(self, pixels: Tensor, side: int) -> Tensor:
+        return adaptive_avg_pool2d(pixels, min(side, pixels.shape[3]))
+
+    def moments(self, index: Tensor, elements: Tensor) -> list[Tensor]:
+        small = (self._pooled(self.pixels[index], side) for side in (3, 8))
+        return [turn_images(pixels, elements).flatten(2) for pixels in small]
+
+    def frames(self, seed: Seed) -> Frames:
+        """The element whose inverse scores best under a random network on the blurred image."""
+        small = self._pooled(self.clean, 4)
+        members = self.group.whole(self.device)
+        assert members is not None
+        generator = seed.on("cpu")
+        hidden = normal(generator, small[0].numel(), 32).to(small) / small[0].numel() ** 0.5
+        views = turn_images(small, members.mT.expand(len(small), -1, -1, -1)).flatten(2)
+        scores = (views @ hidden).tanh() @ normal(generator, 32).to(small)
+        # A symmetric image ties; chance must settle that, not the order of the elements.
+        noise = 1e-3 * uniform((seed / "ties").on(self.device), *scores.shape)
+        best = scores.topk(2).values
+        return Frames(members[(scores + noise).argmax(1)], best[:, 0] - best[:, 1] < 1e-3)
+
+    def landmarks(self, elements: Tensor) -> Tensor:
+        side = self.clean.shape[3]
+        grid = pixel_grid(side, self.device) / side
+        ink = self.clean.mean(1).flatten(1)
+        ink = ink - ink.mean(1, keepdim=True)
+        pointers = [ink @ (grid * grid.norm(dim=1, keepdim=True) ** n) for n in (0, 2)]
+        directions = turn(normalize(torch.stack(pointers, 1), dim=2), elements).flatten(2)
+        moment = normalize(ink @ (grid[:, :, None] * grid[:, None]).flatten(1), dim=1)
+        turned = elements @ moment.view(-1, 1, 2, 2) @ elements.mT
+        return torch.cat([directions, turned.flatten(2)], 2)
+
+    def likenesses(self, seed: Seed) -> list[Likeness]:
+        def contrast(side: int) -> Tensor:
+            small = self._pooled(self.clean, side)
+            return normalize((small - small.mean((2, 3), keepdim=True)).flatten(1), dim=1, eps=1e-2)
+
+        return [Likeness(contrast(16), 0.12), Likeness(contrast(10), 0.33, join="isolated")]
+
+    def patches(self, count: int, seed: Seed) -> Iterator[Patches]:
+        side = self.clean.shape[3]
+        per_row = min(_MAX_CROPS_PER_ROW, math.ceil(count / len(self)))
+        owners = torch.arange(len(self), device=self.device).repeat_interleave(per_row)
+        for crop in [crop for crop in _CROP_SIDES if crop < side] or [max(1, side - 1)]:
+            windows = self.clean.unfold(2, crop, 1).unfold(3, crop, 1)
+            generator = (seed / crop).on(self.device)
+            corners = uniform(generator, 2, len(owners), _CROP_CANDIDATES) * (side - crop + 1)
+            top, left = corners.long()
+            crops = windows[owners[:, None], :, top, left]
+            # The first candidate that is not blank: a rule that no turn or flip can change.
+            chosen = (crops.std((3, 4), correction=0).amax(2) > _BLANK).int().argmax(1)
+            crops = crops[torch.arange(len(owners), device=self.device), chosen]
+            rows = ImageRows(crops, self.group, self.noise, seed / crop / "noise")
+            yield Patches(crop, "pixels", rows, owners)

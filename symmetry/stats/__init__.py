@@ -1,0 +1,1 @@
+"""P-values, intervals, units and splits, and seeds."""

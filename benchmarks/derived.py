@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow
 import pyarrow.parquet
 
-from symaudit.tasks.environment import home
+from symaudit.tasks.runtime.environment import home
 
 from .rows import Rows
 

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from symaudit import flows
-from symaudit.tasks import environment, terminal
-from symaudit.tasks.report import Report
+from symaudit.tasks.report.model import Report
+from symaudit.tasks.runtime import environment, terminal
 from symaudit.tasks.servers import orchestration
 
 from .derived import canonicalized, saved, with_isotropic_polarizability

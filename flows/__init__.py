@@ -7,21 +7,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ..tasks.settings import Settings
+    from ..tasks.settings.model import Settings
     from .auditing import audit
     from .publishing import publish
-    from .theory import ridge
-    from .trying import trial
+    from .ridge_model import ridge
+    from .trials import trial
     from .watching import watch
 
 __all__ = ["Settings", "audit", "publish", "ridge", "trial", "watch"]
 
 _MODULES = {
-    "Settings": "..tasks.settings",
+    "Settings": "..tasks.settings.model",
     "audit": ".auditing",
     "publish": ".publishing",
-    "ridge": ".theory",
-    "trial": ".trying",
+    "ridge": ".ridge_model",
+    "trial": ".trials",
     "watch": ".watching",
 }
 

@@ -7,17 +7,17 @@ from pathlib import Path
 from prefect import flow
 from prefect.runtime import flow_run
 
-from ..tasks import terminal
-from ..tasks.choices import Mode
-from ..tasks.environment import home
-from ..tasks.errors import one_line
+from ..tasks.delivering.delivery import deliver, publish_report
+from ..tasks.delivering.planning import Planned, plan
 from ..tasks.measuring.job import Job
 from ..tasks.measuring.runners import runner_for
-from ..tasks.naming import title
-from ..tasks.report import Report
-from ..tasks.settings import DEFAULT_SETTINGS, Settings
-from .delivery import deliver, publish_report
-from .planning import Planned, plan
+from ..tasks.report.model import Report
+from ..tasks.report.naming import title
+from ..tasks.runtime import terminal
+from ..tasks.runtime.environment import home
+from ..tasks.runtime.errors import one_line
+from ..tasks.settings.model import DEFAULT_SETTINGS, Settings
+from ..tasks.settings.modes import Mode
 
 
 @flow(name="audit", persist_result=False)

@@ -6,11 +6,12 @@ from pathlib import Path
 from prefect import flow
 
 from ..symmetry.errors import InputError
-from ..tasks import terminal, tracking
-from ..tasks.choices import Mode
+from ..tasks import tracking
+from ..tasks.delivering.delivery import publish_report
 from ..tasks.publishing import Published
-from ..tasks.report import Report
-from .delivery import publish_report
+from ..tasks.report.model import Report
+from ..tasks.runtime import terminal
+from ..tasks.settings.modes import Mode
 
 
 @flow(name="publish", persist_result=False)

@@ -12,17 +12,18 @@ from prefect.types.entrypoint import EntrypointType
 from pydantic_core import to_jsonable_python
 
 from ..symmetry.errors import InputError
-from ..tasks import publishing, terminal
-from ..tasks.environment import home
-from ..tasks.locks import taking_turns
+from ..tasks import publishing
+from ..tasks.measuring.audit import check_device
 from ..tasks.measuring.cache import digest
-from ..tasks.measuring.computing import check_device
 from ..tasks.measuring.runners import runner_for
-from ..tasks.report import Report
-from ..tasks.settings import DEFAULT_SETTINGS, Settings
+from ..tasks.report.model import Report
+from ..tasks.runtime import terminal
+from ..tasks.runtime.environment import home
+from ..tasks.runtime.locks import taking_turns
+from ..tasks.settings.model import DEFAULT_SETTINGS, Settings
 from ..tasks.watching.listing import list_datasets
 from ..tasks.watching.memory import Memory
-from .visit import Visit, Visitor
+from ..tasks.watching.one_dataset import Visit, Visitor
 
 
 def _tell_failure(flow: Any, flow_run: FlowRun, state: State) -> None:

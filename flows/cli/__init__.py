@@ -6,8 +6,8 @@ import warnings
 from collections.abc import Sequence
 
 from ...symmetry.errors import InputError
-from ...tasks import environment
-from ...tasks.errors import is_explained, one_line
+from ...tasks.runtime import environment
+from ...tasks.runtime.errors import is_explained, one_line
 from .parser import parse
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130

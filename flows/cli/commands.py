@@ -9,10 +9,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ...tasks import terminal
-from ...tasks.choices import Mode
-from ...tasks.environment import home
+from ...tasks.runtime import terminal
+from ...tasks.runtime.environment import home
 from ...tasks.servers import orchestration
+from ...tasks.settings.modes import Mode
 
 DONE, FAIL_ON_MET = 0, 3
 
@@ -37,9 +37,9 @@ def run(
     **options: Any,
 ) -> int:
     with orchestration.session() as connect:
-        from ...tasks import gate
-        from ...tasks.settings import Settings
-        from ..planning import plan
+        from ...tasks.delivering import fail_on as gate
+        from ...tasks.delivering.planning import plan
+        from ...tasks.settings.model import Settings
 
         settings = Settings(**options)
         if fail_on:
@@ -78,7 +78,7 @@ def publish(report: str, *, mode: Mode | None = None, remove: bool = False) -> i
 def watch(*, cron: str | None = None, **options: Any) -> int:
     with orchestration.session(scheduling=cron is not None) as connect:
         from ...tasks.publishing import own_namespaces
-        from ...tasks.settings import Settings
+        from ...tasks.settings.model import Settings
         from .. import watching
 
         tested = {name: options.pop(name) for name in Settings.model_fields if name in options}
@@ -105,8 +105,8 @@ def trial(
     **options: Any,
 ) -> int:
     with orchestration.session() as connect:
-        from ...tasks.settings import Settings
-        from ..trying import trial as trial_flow
+        from ...tasks.settings.model import Settings
+        from ..trials import trial as trial_flow
 
         settings = Settings(**options)
         settings.check()

@@ -7,8 +7,8 @@ from typing import Any, NoReturn
 
 from ...symmetry.errors import InputError, unknown_name
 from ...symmetry.options import EFFORTS, GROUPS, LABEL_KINDS, ORIGINS, PROTOCOLS, SCORERS, Options
-from ...tasks.choices import BIAS_GRADES, INFORMATIVE, MODES, TESTS
 from ...tasks.loading.options import ROLES, DataOptions, parse_size
+from ...tasks.settings.modes import BIAS_GRADES, INFORMATIVE, MODES, TESTS
 
 _EPILOG = """\
 exit codes: 0 done, 2 bad input or usage, 3 --fail-on met, 1 any other failure.

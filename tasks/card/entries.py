@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Self, cast
 
 from ...symmetry.audits import advice
-from ..choices import BIAS_GRADES
 from ..loading.options import ROLES
-from ..report import Advice, Diagnosis, GlobalTest, Report
+from ..report.model import Advice, Diagnosis, GlobalTest, Report
+from ..settings.modes import BIAS_GRADES
 
 # This warning explains the verdict of its own run's global test.
 _ABOUT_THE_VERDICT = "low_power"

@@ -6,10 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from ...symmetry.errors import InputError
-from ..rendering import figure, formats, wording
+from ..drawing import formats
+from ..rendering import figure, wording
 from ..rendering.command import repeat_command
-from ..report import Report
-from . import inert, markers
+from ..report.model import Report
+from . import escaping as inert
+from . import markers
 from .entries import Entry, Key
 
 HIDDEN_FOLDER = ".symaudit"

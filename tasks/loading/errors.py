@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from ...symmetry.errors import InputError
-from ..errors import HubUnavailableError
-from .sources.files import DataFile
+from ..runtime.errors import HubUnavailableError
+from .files import DataFile
 
 
 class BadRowError(Exception):

@@ -9,7 +9,6 @@ import numpy as np
 from ...symmetry.errors import InputError
 from ...symmetry.results import Caveat
 from ...symmetry.sample import Sample
-from .columns.assembly import CloudAssembly, ImageAssembly
 from .columns.default_label import default_label
 from .columns.label_values import build_label, stored_value
 from .columns.labels import LabelSpec
@@ -20,6 +19,7 @@ from .columns.units import choose_unit
 from .errors import BadRowError, LabelsOverBudgetError
 from .limits import LimitError
 from .options import DataOptions
+from .readers.positions.assembly import CloudAssembly, ImageAssembly
 from .sources.address import Address
 from .sources.fingerprint import fingerprint
 from .sources.layout import Layout

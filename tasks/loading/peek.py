@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from .columns.candidates import GENERIC, find_candidates
-from .columns.fields import Fields
 from .columns.probe import probe_of
 from .columns.roles import Settler
 from .options import DataOptions
+from .records.fields import Fields
 from .sources.listing import Listing
 from .sources.split_files import SplitFiles
 from .tables.opening import open_table

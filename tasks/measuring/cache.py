@@ -16,7 +16,7 @@ from pydantic_core import to_jsonable_python
 T = TypeVar("T")
 
 _TASKS = Path(__file__).parents[1]
-_TEST_CODE = (_TASKS.parent / "symmetry", _TASKS / "measuring", _TASKS / "pretrained.py")
+_TEST_CODE = (_TASKS.parent / "symmetry", _TASKS / "measuring")
 _TEST_LIBRARIES = ("torch", "e3nn", "numpy", "scipy")
 _READERS = ("datasets", "pyarrow", "pillow", "ase", "trimesh", "h5py", "rdkit", "gemmi", "pypcd4")
 

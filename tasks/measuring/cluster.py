@@ -15,11 +15,11 @@ from prefect.settings import get_current_settings
 from prefect_dask import DaskTaskRunner
 
 from ...symmetry.errors import InputError
-from .. import terminal
-from ..environment import home
-from ..errors import OutageError, ServiceError
-from ..naming import title
-from ..report import Report
+from ..report.model import Report
+from ..report.naming import title
+from ..runtime import terminal
+from ..runtime.environment import home
+from ..runtime.errors import OutageError, ServiceError
 from .job import Job, measure
 
 T = TypeVar("T")

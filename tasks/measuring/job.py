@@ -10,16 +10,17 @@ from prefect.transactions import CommitMode, transaction
 from ...symmetry.errors import InputError
 from ...symmetry.kinds.figures import Portrait
 from ...symmetry.results import Caveat, Diagnosis, GlobalResult, LocalResult, TaskResult
-from .. import report, terminal
-from ..choices import TESTS
 from ..loading import DataOptions, Target
-from ..locks import taking_turns
-from ..naming import title
-from ..settings import Settings
-from ..steps import step
-from . import computing
+from ..report import model as report
+from ..report.naming import title
+from ..runtime import terminal
+from ..runtime.locks import taking_turns
+from ..runtime.steps import step
+from ..settings.model import Settings
+from ..settings.modes import TESTS
+from . import audit as computing
 from .cache import Cache, digest, loading_code_hash
-from .rows import Description, Rows, describe_rows
+from .sample import Description, Rows, describe_rows
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from ...symmetry.errors import InputError
 from ..card import Entry, Key, figure_path, read_entries, report_path, write_entries
 from ..card.entries import abridged
 from ..rendering import render_figure
-from ..report import Report, indented
+from ..report.model import Report, indented
 
 CARD = "README.md"
 

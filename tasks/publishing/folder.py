@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...symmetry.errors import InputError
 from ..card import read_entries
-from ..files import write_atomically
+from ..runtime.files import write_atomically
 from .changes import CARD, Edit, Reader
 from .freshness import require_same_data
 from .outcome import ConcurrentEditError, Published

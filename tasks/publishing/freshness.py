@@ -2,7 +2,7 @@
 
 from ...symmetry.errors import InputError
 from ..loading import DataOptions, Target, resolve
-from ..report import Dataset
+from ..report.model import Dataset
 
 
 def require_same_data(audited: Dataset | Target, revision: str | None = None) -> None:

@@ -11,8 +11,7 @@ from collections.abc import Iterable
 from typing import TypeVar
 
 from ..card.entries import readvised
-from ..choices import BIAS_GRADES, INFORMATIVE, TESTS
-from ..report import (
+from ..report.model import (
     BiasTest,
     Caveat,
     GlobalTest,
@@ -22,6 +21,7 @@ from ..report import (
     SubgroupTest,
     TaskTest,
 )
+from ..settings.modes import BIAS_GRADES, INFORMATIVE, TESTS
 
 UNATTENDED_LEVEL = 0.001
 CONFIRMATION_LEVEL = 0.01
@@ -36,7 +36,7 @@ def own_namespaces() -> set[str]:
     """The token's user, and the organizations to which that user may write, in lower case."""
     from huggingface_hub import HfApi
 
-    from .. import hub
+    from ..runtime import hub
 
     me = hub.call(HfApi().whoami)
     organizations = [

@@ -5,8 +5,8 @@ from contextlib import suppress
 from huggingface_hub.errors import RevisionNotFoundError
 
 from ...symmetry.errors import InputError
-from .. import hub
 from ..card import Entry, Key, read_entries, write_entries
+from ..runtime import hub
 from . import discussions
 from .changes import CARD, Changes, Edit, Reader, differing
 from .discussions import PullRequest

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...symmetry.errors import InputError, unknown_name
-from ..choices import MODES
 from ..loading import Target
-from ..locks import taking_turns
-from ..report import Dataset, Report
+from ..report.model import Dataset, Report
+from ..runtime.locks import taking_turns
+from ..settings.modes import MODES
 from . import folder, policy
 from .changes import CARD, Edit
 from .freshness import require_same_data
@@ -30,7 +30,7 @@ def preview_card(report: Report) -> bytes:
     """
     dataset = report.dataset
     if dataset.location == "hub":
-        from .. import hub
+        from ..runtime import hub
 
         remote = _repository(dataset)
         card = hub.call(lambda: remote.reader("main")(CARD), remote.id)
@@ -45,7 +45,7 @@ def check_can_publish(target: Target, mode: str | None) -> None:
     if target.location == "folder":
         folder.check(Path(target.source))
         return
-    from .. import hub
+    from ..runtime import hub
 
     remote = _repository(target)
     hub.call(partial(remote.check, mode), remote.id)

@@ -16,8 +16,8 @@ from huggingface_hub.errors import HfHubHTTPError, RemoteEntryNotFoundError
 from huggingface_hub.utils import build_hf_headers, hf_raise_for_status
 
 from ...symmetry.errors import InputError
-from .. import hub
 from ..card import read_entries
+from ..runtime import hub
 from .changes import CARD, Changes, Edit, Reader
 from .freshness import require_same_data
 from .outcome import ConcurrentEditError, Published

@@ -2,7 +2,7 @@
 
 import shlex
 
-from ..report import Report, Settings
+from ..report.model import Report, Settings
 
 # Written even at their defaults, which a later release may change.
 _ALWAYS = ("rows", "seed")

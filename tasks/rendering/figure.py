@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 
-from ..report import Comparison, Portrait, Report
-from . import charts, gallery, globes, glossary, plots, profiles
-from .svg import MUTED, Box, Canvas
+from ..audits import charts
+from ..drawing import gallery, globes, plots, profiles
+from ..drawing.svg import MUTED, Box, Canvas
+from ..report.model import Comparison, Portrait, Report
+from . import glossary
 
 _HEIGHT, _TOP = 250, 32
 _POSES_WIDTH, _M_WIDTH, _T_WIDTH = 250, 280, 220

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..report import Report
+from ..report.model import Report
 from . import wording
 
 _ACTIONS = {

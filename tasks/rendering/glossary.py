@@ -1,7 +1,8 @@
 """Plain names for the codes in a portrait, a diagnosis and a trial."""
 
-from ..report import Report, SubgroupTest
-from . import formats, wording
+from ..drawing import formats
+from ..report.model import Report, SubgroupTest
+from . import wording
 
 _DIRECTIONS = {
     "long-axis": "Where the longest axis points",

@@ -5,8 +5,10 @@ from pathlib import Path
 
 import jinja2
 
-from ..report import Report
-from . import charts, flowchart, formats, gallery, globes, glossary, profiles, wording
+from ..audits import charts
+from ..drawing import formats, gallery, globes, profiles
+from ..report.model import Report
+from . import flowchart, glossary, wording
 from .command import repeat_command
 
 _HELPERS = (charts, flowchart, formats, gallery, globes, glossary, profiles, wording)

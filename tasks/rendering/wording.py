@@ -6,8 +6,8 @@ never "symmetric". Verdicts, groups and kinds of later releases are quoted as th
 
 from dataclasses import dataclass
 
-from ..report import BiasTest, GlobalTest, LocalTest, Report, TaskTest, Trial
-from . import formats
+from ..drawing import formats
+from ..report.model import BiasTest, GlobalTest, LocalTest, Report, TaskTest, Trial
 
 PAPER_AUTHORS = "Lawrence, Hofgard et al."
 PAPER_TITLE = "To Augment or Not to Augment? Diagnosing Distributional Symmetry Breaking"

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import psutil
 
-from ..environment import home
-from ..files import write_atomically
+from ..runtime.environment import home
+from ..runtime.files import write_atomically
 
 
 @dataclass(frozen=True)

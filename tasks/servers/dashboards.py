@@ -4,9 +4,9 @@ import time
 import webbrowser
 from contextlib import ExitStack
 
-from .. import terminal
-from ..environment import home
-from ..startup import importing
+from ..runtime import terminal
+from ..runtime.environment import home
+from ..runtime.startup import importing
 from . import orchestration
 from .announcement import Addresses, announced, running_ui
 from .process import Server, free_port, started

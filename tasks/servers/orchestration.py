@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from ..environment import home
-from ..errors import ServiceError, without_password
-from ..locks import taking_turns
-from ..startup import importing
+from ..runtime.environment import home
+from ..runtime.errors import ServiceError, without_password
+from ..runtime.locks import taking_turns
+from ..runtime.startup import importing
 from .announcement import running_ui
 from .process import HOST, Server, free_port, started
 

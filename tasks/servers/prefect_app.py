@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..startup import importing
+from ..runtime.startup import importing
 
 
 def create() -> Any:

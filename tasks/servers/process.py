@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 
-from ..errors import ServiceError
+from ..runtime.errors import ServiceError
 
 HOST = "127.0.0.1"
 STARTUP_LIMIT_S = 300
@@ -61,7 +61,7 @@ def started(
     """Run `python -m command` while the block lasts. It does not wait for the server to be up."""
     log = home / "logs" / f"{name.lower()}.log"
     log.parent.mkdir(exist_ok=True)
-    keeper = [*_RUN_MODULE, f"{__package__}.keeper"]
+    keeper = [*_RUN_MODULE, f"{__package__}.stop_with_parent"]
     with (
         log.open("wb") as output,
         subprocess.Popen(

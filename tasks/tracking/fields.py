@@ -5,7 +5,7 @@ import io
 import json
 from collections.abc import Iterator
 
-from ..report import BiasTest, Diagnosis, Report, Scores, TaskTest
+from ..report.model import BiasTest, Diagnosis, Report, Scores, TaskTest
 
 FORMAT = 1
 

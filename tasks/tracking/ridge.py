@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from ...symmetry.trial.ridge import RidgeResult
-from ..steps import step
+from ..runtime.steps import step
 from . import store
 from .writing import log, new_run
 

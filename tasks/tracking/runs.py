@@ -10,9 +10,9 @@ from mlflow.exceptions import MlflowException
 
 from ...symmetry.errors import InputError
 from ...symmetry.trial.results import Run
-from ..naming import title
-from ..report import Report
-from ..steps import step
+from ..report.model import Report
+from ..report.naming import title
+from ..runtime.steps import step
 from . import fields, store
 from .trials import log_settings
 from .writing import log, new_run

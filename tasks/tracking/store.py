@@ -10,9 +10,9 @@ from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 from sqlalchemy.exc import SQLAlchemyError
 
-from ..environment import home
-from ..errors import OutageError, without_password
-from ..locks import lock_named
+from ..runtime.environment import home
+from ..runtime.errors import OutageError, without_password
+from ..runtime.locks import lock_named
 from ..servers.announcement import running_ui
 
 # MLflow's table hides every metric and tag until they are chosen, so the experiment has a view.

@@ -6,7 +6,7 @@ from statistics import fmean
 from mlflow import MlflowClient
 
 from ...symmetry.trial.results import MODEL_OF_SETTING, SETTINGS, Run
-from ..report import Report, Score
+from ..report.model import Report, Score
 from .writing import Point, log, new_run
 
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from huggingface_hub import HfApi, constants
 
-from .. import hub
-from ..steps import step
+from ..runtime import hub
+from ..runtime.steps import step
 
 
 @dataclass(frozen=True)

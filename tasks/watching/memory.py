@@ -12,10 +12,10 @@ from urllib.parse import quote
 from huggingface_hub import constants
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from .. import terminal
-from ..files import write_atomically
 from ..loading import Target
-from ..settings import Settings
+from ..runtime import terminal
+from ..runtime.files import write_atomically
+from ..settings.model import Settings
 from .listing import Listed
 
 FORMAT = 1

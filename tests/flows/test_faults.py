@@ -33,7 +33,7 @@ def statuses(client, name):
 
 def test_rate_limits_and_outages_at_every_step_change_nothing(symaudit, hub, monkeypatch):
     pauses = []
-    monkeypatch.setattr("symaudit.tasks.hub.sleep", pauses.append)
+    monkeypatch.setattr("symaudit.tasks.runtime.hub.sleep", pauses.append)
     write_molecules(hub.root / "lab" / "throttled")
     hub.fail("GET /api/datasets/lab/throttled", status=429, retry_after=7)
     hub.fail(r"GET .*\.parquet", status=503)

@@ -34,7 +34,7 @@ def watch(symaudit, hub):
 
 @pytest.fixture
 def no_retries(monkeypatch):
-    monkeypatch.setattr("symaudit.tasks.hub.PAUSES_S", ())
+    monkeypatch.setattr("symaudit.tasks.runtime.hub.PAUSES_S", ())
 
 
 def test_passes_audit_what_is_new_or_changed_and_then_nothing(watch, hub, home):

@@ -2,7 +2,7 @@ import pytest
 from huggingface_hub import HfApi
 
 from symaudit.symmetry.errors import InputError
-from symaudit.tasks import hub as calls
+from symaudit.tasks.runtime import hub as calls
 
 
 @pytest.fixture

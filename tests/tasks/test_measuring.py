@@ -7,7 +7,7 @@ import pytest
 
 from symaudit.symmetry.options import Options
 from symaudit.tasks.loading import Target
-from symaudit.tasks.measuring.computing import Bench, gpu_id
+from symaudit.tasks.measuring.audit import Bench, gpu_id
 
 ROWS = SimpleNamespace(loaded=None, target=Target("lab/set", "hub", "default", "train", None, ""))
 
@@ -30,7 +30,7 @@ def test_a_test_waits_only_for_its_own_gpu(tmp_path, monkeypatch, first, second,
         if message.startswith("Waiting"):
             has_tried.set()
 
-    monkeypatch.setattr("symaudit.tasks.terminal.say", note_waiting)
+    monkeypatch.setattr("symaudit.tasks.runtime.terminal.say", note_waiting)
     other = threading.Thread(target=run_second)
     with Bench(ROWS, Options(device=first), tmp_path).running("test"):
         other.start()

@@ -1,5 +1,5 @@
 from symaudit.tasks.loading import Target
-from symaudit.tasks.naming import folder_names
+from symaudit.tasks.report.naming import folder_names
 
 
 def test_folder_names_are_plain_and_distinct():

@@ -6,7 +6,7 @@ import pytest
 
 from symaudit.symmetry import results
 from symaudit.symmetry.errors import InputError
-from symaudit.tasks.report import Report
+from symaudit.tasks.report.model import Report
 
 from ..reports import portrait, report, task
 

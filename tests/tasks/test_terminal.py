@@ -3,9 +3,9 @@ import io
 from rich.console import Console
 
 from symaudit.symmetry.errors import InputError
-from symaudit.tasks import terminal
-from symaudit.tasks.errors import one_line
-from symaudit.tasks.summary import summary
+from symaudit.tasks.rendering.summary import summary
+from symaudit.tasks.runtime import terminal
+from symaudit.tasks.runtime.errors import one_line
 
 from ..reports import hostile_report
 

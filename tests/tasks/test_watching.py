@@ -3,7 +3,7 @@
 import json
 
 from symaudit.tasks.loading import Target
-from symaudit.tasks.settings import Settings
+from symaudit.tasks.settings.model import Settings
 from symaudit.tasks.watching.listing import Listed
 from symaudit.tasks.watching.memory import Memory, Record
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from ....symmetry.errors import InputError
 from ..errors import listed
 from ..options import DataOptions
-from . import names
-from .fields import Field, Fields
+from ..records import names
+from ..records.fields import Field, Fields
 
 _QUALIFIED = {"pos", "position", "positions", "coords", "coordinates", "xyz", "points", "vertices"}
 _SPECIES_WORDS = {"species", "symbol", "symbols", "element", "elements"}

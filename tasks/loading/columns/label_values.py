@@ -12,9 +12,9 @@ from ....symmetry.errors import InputError
 from ....symmetry.sample import Label
 from ..errors import BadRowError, listed
 from ..formats import Record
+from ..records.structure import Structure
+from ..records.values import as_numbers, is_missing
 from .labels import LabelSpec, kinds_by_name, names_a_class
-from .structure import Structure
-from .values import as_numbers, is_missing
 
 _NO_NUMBER = {"nan", "na", "n/a", "null", "none", "-", "?"}
 _NO_NUMBER |= {"#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?"}

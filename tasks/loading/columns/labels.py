@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from ....symmetry.errors import InputError, unknown_name
 from ....symmetry.options import LABEL_KINDS
-from . import names
-from .fields import Field, Fields
+from ..records import names
+from ..records.fields import Field, Fields
 
 _CLASS = re.compile(
     r"(fine|coarse|class|object|true)?(label|labels|class|category|cls)(id|name|idx|index)?"

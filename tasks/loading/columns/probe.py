@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from ....symmetry.errors import InputError
 from ..errors import BadRowError, listed
 from ..limits import LimitError
+from ..records.fields import Field
+from ..records.values import as_numbers, is_missing
 from ..tables.table import Row
 from .candidates import Candidate
-from .fields import Field
-from .values import as_numbers, is_missing
 
 T = TypeVar("T")
 

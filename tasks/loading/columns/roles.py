@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 from ....symmetry.errors import InputError
 from ....symmetry.results import Caveat
 from ..errors import BadRowError, listed
-from ..sources.files import DataFile
+from ..files import DataFile
+from ..formats.structure_text import parse_structure, parser_for
+from ..readers.positions.layout import CloudSettler
+from ..records.fields import Fields
+from ..records.values import as_array, is_missing
 from ..tables.table import Row
 from .candidates import CHOSEN, GENERIC, NAMED, UNKNOWN, Candidate, Candidates, no_geometry
-from .cloud_roles import CloudSettler
-from .fields import Fields
 from .probe import Probe, ambiguous
-from .structure_text import parse_structure, parser_for
-from .values import as_array, is_missing
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Settler:
         if candidate.role == "text":
             return lambda row: parse_structure(column.value(row.values), column.name)
         if candidate.role == "image":
-            from .images import ImageReader
+            from ..readers.image import ImageReader
 
             return ImageReader(column, self.files)
         return self._cloud(candidate).bare.frames

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from ..options import DataOptions
+from ..records.fields import Fields
 from ..tables.table import Column
 from .candidates import Candidates, find_candidates
-from .fields import Fields
 from .labels import LabelSpec, asked_labels, class_columns, evident_labels
 from .units import unit_candidates
 

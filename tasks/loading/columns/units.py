@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....symmetry.results import Caveat
-from .fields import Field, Fields
-from .values import is_missing
+from ..records.fields import Field, Fields
+from ..records.values import is_missing
 
 _ID = "(id|ids|uid|uuid|index|idx|key|number|no|code)"
 _THINGS = (

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from ....symmetry.errors import InputError
-from ..columns import names
 from ..limits import MAX_POINTS, check_limit
+from ..records import names
 from . import Pending, Record
 from .piece import Piece
 

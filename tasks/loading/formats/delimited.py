@@ -10,9 +10,9 @@ from itertools import chain, islice
 from typing import Any
 
 from ....symmetry.errors import InputError
-from ..columns import names
 from ..errors import BadRowError
 from ..limits import MAX_LINE_CHARACTERS
+from ..records import names
 from . import Pending, Record
 from .long_table import structures
 from .piece import Piece

@@ -6,9 +6,9 @@ from functools import partial
 from itertools import chain, groupby, islice
 
 from ....symmetry.errors import InputError
-from ..columns import names
-from ..columns.fields import Fields
 from ..limits import MAX_POINTS, check_limit
+from ..records import names
+from ..records.fields import Fields
 from ..tables.table import Column
 from . import Pending, Record
 

@@ -8,8 +8,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
+from ..files import DataFile
 from ..limits import MAX_LINE_CHARACTERS, LimitError
-from ..sources.files import DataFile
 from . import COMPRESSIONS, suffixes
 
 

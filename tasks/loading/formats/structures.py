@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from functools import partial
 
-from ..columns.structure_text import check_length, parse_cif, parse_molfile
 from . import Pending, Record
 from .delimited import typed
 from .piece import Piece
+from .structure_text import check_length, parse_cif, parse_molfile
 
 
 def sdf(piece: Piece) -> Iterator[Pending]:

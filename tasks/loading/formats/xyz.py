@@ -10,8 +10,8 @@ from itertools import chain, islice
 import numpy as np
 
 from ....symmetry.kinds.clouds.elements import SYMBOLS
-from ..columns.values import as_species
 from ..limits import MAX_ATOMS, MAX_POINTS, check_limit
+from ..records.values import as_species
 from . import Pending, Record
 from .atoms import atoms_record
 from .piece import Piece

@@ -8,9 +8,9 @@ from contextlib import suppress
 from typing import Any
 
 from ....symmetry.errors import InputError
-from ...environment import home
-from ...files import write_atomically
-from .files import DataFile, HubFile
+from ...runtime.environment import home
+from ...runtime.files import write_atomically
+from ..files import DataFile, HubFile
 from .listing import Listing
 from .split_files import SplitFiles
 

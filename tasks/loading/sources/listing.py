@@ -10,9 +10,9 @@ from tempfile import TemporaryDirectory
 from typing import Literal
 
 from ....symmetry.errors import InputError
-from ...errors import HubUnavailableError
+from ...runtime.errors import HubUnavailableError
+from ..files import DataFile, HubFile, LocalFile
 from .address import Address
-from .files import DataFile, HubFile, LocalFile
 
 # The Hub may cut the list of files in its description of a repository that has this many.
 _MANY_FILES = 50_000
@@ -70,7 +70,7 @@ def _list_hub(address: Address, scratch: Path) -> Listing:
     from huggingface_hub import HfApi, RepoFile
     from huggingface_hub.errors import RepositoryNotFoundError
 
-    from ... import hub
+    from ...runtime import hub
 
     api, name = HfApi(), address.source
     try:
@@ -101,7 +101,7 @@ def _list_hub(address: Address, scratch: Path) -> Listing:
 def _nearby_dataset(repo_id: str) -> str | None:
     from huggingface_hub import HfApi
 
-    from ... import hub
+    from ...runtime import hub
 
     owner, _, name = repo_id.partition("/")
     with suppress(InputError, HubUnavailableError), hub.one_line_errors():

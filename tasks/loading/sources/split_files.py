@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from ..files import DataFile
 from ..formats import CSV, FORMATS, IMAGE, JSON, JSON_LINES, Format, format_of
-from .files import DataFile
 
 _SIDECARS = ("metadata.csv", "metadata.jsonl", "metadata.parquet")
 _NOT_DATA = (

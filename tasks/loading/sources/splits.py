@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from ....symmetry.errors import InputError
 from ..errors import brief
-from .files import DataFile
+from ..files import DataFile
 from .split_files import main_format
 
 SPLIT_WORDS = {

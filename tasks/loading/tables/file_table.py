@@ -14,12 +14,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ....symmetry.errors import InputError
-from ..columns.names import is_geometry
 from ..errors import BadRowError, brief, is_verdict_on_data, reading
+from ..files import DataFile, ahead
 from ..formats import Format, Pending
 from ..formats.piece import HeadEnded, Piece
 from ..limits import LimitError
-from ..sources.files import DataFile, ahead
+from ..records.names import is_geometry
 from .folders import folder_columns
 from .pieces import plan_pieces
 from .table import (

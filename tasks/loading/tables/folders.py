@@ -5,11 +5,11 @@ import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 
 from ....symmetry.errors import InputError
-from ..columns.names import key
 from ..errors import reading
+from ..files import DataFile
 from ..formats import Record, format_of
 from ..formats.piece import Piece
-from ..sources.files import DataFile
+from ..records.names import key
 from ..sources.splits import SPLIT_WORDS
 
 FILE_COLUMN = "file"

@@ -7,8 +7,8 @@ from contextlib import ExitStack, contextmanager
 from ....symmetry.errors import InputError
 from ....symmetry.results import Caveat
 from ..errors import listed, reading
+from ..files import DataFile, ZipMember
 from ..formats import PARQUET, ZIP
-from ..sources.files import DataFile, ZipMember
 from ..sources.listing import Listing
 from ..sources.split_files import SplitFiles, is_data, main_format
 from ..sources.splits import implied_splits

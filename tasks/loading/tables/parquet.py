@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from ....symmetry.errors import InputError
 from ..errors import LabelsOverBudgetError, reading
+from ..files import DataFile, ahead
 from ..formats.arrow import columns_of, records_of
-from ..sources.files import DataFile, ahead
 from .row_groups import GroupPlan, plan_groups
 from .table import (
     ENOUGH_BLOCKS,

@@ -7,9 +7,9 @@ from typing import Literal
 
 import numpy as np
 
+from ..files import DataFile, ahead
 from ..formats import Format, suffixes
 from ..formats.piece import Piece
-from ..sources.files import DataFile, ahead
 from .table import ENOUGH_BLOCKS, Request, over_budget, spread
 
 _MOST_SHARDS = 512

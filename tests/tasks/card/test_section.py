@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from symaudit.symmetry.errors import InputError
-from symaudit.tasks.card import Entry, Key, inert, read_entries, write_entries
+from symaudit.tasks.card import Entry, Key, read_entries, write_entries
+from symaudit.tasks.card import escaping as inert
 from symaudit.tasks.publishing.changes import Edit
-from symaudit.tasks.report import Report
+from symaudit.tasks.report.model import Report
 
 from ...reports import (
     bias,

@@ -4,7 +4,7 @@ import zlib
 import numpy as np
 import pytest
 
-from symaudit.tasks.loading.columns import assembly
+from symaudit.tasks.loading.readers.positions import assembly
 
 
 def test_unusable_rows_are_skipped_counted_and_reported(parquet, read, m):

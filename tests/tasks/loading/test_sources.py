@@ -180,7 +180,7 @@ def test_what_the_hub_refuses(hub, dataset, refusal, monkeypatch):
 
 
 def test_a_hub_fault_is_retried_and_never_blamed_on_the_data(hub, dataset, read, m, monkeypatch):
-    from symaudit.tasks import hub as calls
+    from symaudit.tasks.runtime import hub as calls
 
     monkeypatch.setattr(calls, "PAUSES_S", (0.0, 0.0))
     dataset(hub.root / "lab/set")

@@ -3,9 +3,9 @@ import re
 import pytest
 from huggingface_hub import HfApi
 
-from symaudit.tasks import hub as hub_calls
 from symaudit.tasks.card import read_entries
 from symaudit.tasks.loading import DataOptions, resolve
+from symaudit.tasks.runtime import hub as hub_calls
 
 from ...reports import report
 

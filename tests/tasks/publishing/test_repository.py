@@ -7,9 +7,9 @@ from datasets import load_dataset
 from huggingface_hub import get_session
 
 from symaudit.symmetry.errors import InputError
-from symaudit.tasks.choices import MODES
-from symaudit.tasks.errors import HubUnavailableError
 from symaudit.tasks.publishing import check_can_publish, preview_card, publish
+from symaudit.tasks.runtime.errors import HubUnavailableError
+from symaudit.tasks.settings.modes import MODES
 
 both_modes = pytest.mark.parametrize("mode", MODES)
 BRANCH = {"commit": "main", "pr": "refs/pr/1"}

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from symaudit.symmetry.kinds.clouds.directions import cell_counts
-from symaudit.tasks.rendering import globes
+from symaudit.tasks.drawing import globes
 
 SVG = "{http://www.w3.org/2000/svg}"
 

@@ -3,9 +3,10 @@ from xml.etree import ElementTree
 
 import pytest
 
+from symaudit.tasks.audits import charts
 from symaudit.tasks.card.entries import readvised
-from symaudit.tasks.rendering import charts, flowchart, render_figure, render_html
-from symaudit.tasks.report import Report
+from symaudit.tasks.rendering import flowchart, render_figure, render_html
+from symaudit.tasks.report.model import Report
 
 from ...reports import (
     bias,

@@ -4,7 +4,8 @@ import subprocess
 import pytest
 
 from symaudit.symmetry.options import GROUPS
-from symaudit.tasks.rendering import formats, wording
+from symaudit.tasks.drawing import formats
+from symaudit.tasks.rendering import wording
 from symaudit.tasks.rendering.command import repeat_command
 
 from ...reports import HOSTILE, bias, report, scale, task, whole

@@ -1,0 +1,1 @@
+"""Around the measuring: what is refused beforehand, and where the report goes afterwards."""

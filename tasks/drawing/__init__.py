@@ -1,0 +1,1 @@
+"""Numbers as text, and plots and pictures as SVG. Knows nothing of any test."""

@@ -1,0 +1,98 @@
+"""One image per row, upright, on a scale of 0 to 1, and reduced as soon as it is decoded."""
+
+import io
+import posixpath
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
+from math import isqrt
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps
+
+from ....symmetry.kinds.images.resize import shrink
+from ..errors import BadRowError, brief, is_verdict_on_data
+from ..files import DataFile
+from ..limits import MAX_PIXELS, LimitError, check_limit
+from ..records.fields import Field
+from ..records.values import as_numbers, is_missing
+from ..tables.table import Row
+
+# Named one by one: Pillow hands some others, such as EPS, to outside programs.
+_DECODERS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM", "AVIF")
+# Both black and white strokes stand out against it.
+_BEHIND_TRANSPARENCY = 0.5
+_REMEDY = "reduce the images first"
+
+
+@dataclass(frozen=True)
+class ImageReader:
+    """files: the dataset's own, which are all that a stored path may name."""
+
+    field: Field
+    files: Mapping[str, DataFile]
+
+    def __call__(self, row: Row) -> NDArray[np.float32]:
+        value = self.field.value(row.values)
+        if isinstance(value, dict):
+            value = value.get("bytes") or value.get("path")
+        if is_missing(value):
+            raise BadRowError(f"has nothing in {self.field.name!r}")
+        if isinstance(value, str) and (file := self.files.get(posixpath.normpath(value))):
+            value = file.read()
+        elif isinstance(value, str) and not value.lstrip("[ ")[:1].isdigit():
+            raise BadRowError(f"names an image that is not in the dataset, {value[:60]!r}")
+        pixels = _decode(value) if isinstance(value, bytes) else self._from_array(value)
+        if not np.isfinite(pixels).all():
+            raise BadRowError("has a pixel that is not finite")
+        return pixels
+
+    def _from_array(self, value: Any) -> NDArray[np.float32]:
+        array = as_numbers(value, self.field.name)
+        side = isqrt(array.size)
+        if array.ndim == 1 and side * side == array.size:
+            array = array.reshape(side, side)
+        if array.ndim == 3 and array.shape[0] < min(array.shape[1:]) and array.shape[2] > 4:
+            array = array.transpose(1, 2, 0)
+        if array.ndim not in (2, 3) or min(array.shape[:2]) < 2:
+            raise BadRowError(f"has shape {array.shape} in {self.field.name!r}, not an image's")
+        check_limit(array.shape[0] * array.shape[1], MAX_PIXELS, "pixels", _REMEDY)
+        full = 1 if array.dtype.kind in "fb" else 65535 if array.dtype == np.uint16 else 255
+        return shrink(array) / np.float32(full)
+
+
+def _decode(data: bytes) -> NDArray[np.float32]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            Image.init()
+            image = Image.open(io.BytesIO(data), formats=[f for f in _DECODERS if f in Image.OPEN])
+            check_limit(image.width * image.height, MAX_PIXELS, "pixels", _REMEDY)
+            ImageOps.exif_transpose(image, in_place=True)
+            return _reduce(image)
+    except Image.DecompressionBombError as error:
+        raise LimitError(f"has more than the limit of {MAX_PIXELS:,} pixels; {_REMEDY}.") from error
+    except Image.UnidentifiedImageError as error:
+        raise BadRowError("is cut off or is not an image") from error
+    except Exception as error:
+        if not is_verdict_on_data(error):
+            raise
+        raise BadRowError(f"has an image that is cut off or not valid ({brief(error)})") from error
+
+
+def _reduce(image: Image.Image) -> NDArray[np.float32]:
+    if image.mode.startswith(("I", "F")):
+        return shrink(np.asarray(image)) / np.float32(1 if image.mode == "F" else 65535)
+    grey = image.mode in ("1", "L", "LA")
+    if image.has_transparency_data:
+        # Premultiplied, so that the colour stored under a transparent pixel does not show.
+        image = image.convert("LA").convert("La") if grey else image.convert("RGBA").convert("RGBa")
+    else:
+        image = image.convert("L" if grey else "RGB")
+    # Band by band, so that a large photograph is never held in floats all at once.
+    bands = [shrink(np.asarray(band)) / np.float32(255) for band in image.split()]
+    if image.mode.endswith("a"):
+        clear = shrink(255 - np.asarray(image.getchannel(len(bands) - 1))) / np.float32(255)
+        bands = [band + np.float32(_BEHIND_TRANSPARENCY) * clear for band in bands[:-1]]
+    return np.concatenate(bands, axis=2)

@@ -1,0 +1,95 @@
+"""The sample of one target, read only if some result is missing from the cache."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ...symmetry.options import Options
+from ...symmetry.results import Caveat
+from ..loading import DataOptions, Loaded, Target, load
+from ..report.naming import title
+from ..runtime import terminal
+from .cache import digest
+
+if TYPE_CHECKING:
+    from ...symmetry.sample import Label
+
+
+@dataclass(frozen=True)
+class LabelInfo:
+    name: str
+    kind: str
+    fingerprint: str
+
+
+@dataclass(frozen=True)
+class Description:
+    """All that the cache keys and the report need to know of the sample.
+
+    `group` is the given one, else the data's natural one. `fingerprint` leaves the labels out.
+    """
+
+    fingerprint: str
+    kind: str
+    group: str
+    columns: dict[str, str]
+    labels: list[LabelInfo]
+    rows_total: int | None
+    rows_used: int
+    rows_skipped: int
+    row_numbers: list[int]
+    unit: str | None
+    warnings: list[Caveat]
+
+    def in_words(self) -> str:
+        total = "" if self.rows_total is None else f" of {self.rows_total:,}"
+        skipped = f", {self.rows_skipped:,} skipped" if self.rows_skipped else ""
+        chosen = [f"{role}={name}" for role, name in self.columns.items()]
+        chosen += [f"label={label.name}:{label.kind}" for label in self.labels]
+        chosen += [f"unit={self.unit}"] if self.unit else []
+        rows = f"{self.rows_used:,}{total} rows{skipped}"
+        return f"{rows} ({self.kind}); {', '.join(dict.fromkeys(chosen))}".removesuffix("; ")
+
+
+class Rows:
+    def __init__(self, target: Target, options: DataOptions, without: Collection[int] = ()) -> None:
+        self.target, self.options, self.without = target, options, without
+
+    @cached_property
+    def loaded(self) -> Loaded:
+        with terminal.progress(f"{title(self.target)}: reading rows") as progress:
+            return load(self.target, self.options, progress, without=self.without)
+
+    def label(self, name: str, kind: str) -> Label:
+        labels = self.loaded.sample.labels
+        return next(label for label in labels if (label.name, label.kind) == (name, kind))
+
+
+def describe_rows(rows: Rows, options: Options) -> Description:
+    """Read the rows, and refuse options that do not fit them before anything is trained."""
+    loaded = rows.loaded
+    sample = loaded.sample
+    from ...symmetry.audit import check_options
+
+    return Description(
+        fingerprint=sample.fingerprint,
+        kind=sample.data.kind,
+        group=str(check_options(sample, options).group),
+        columns=loaded.columns,
+        labels=[LabelInfo(label.name, label.kind, _fingerprint(label)) for label in sample.labels],
+        rows_total=loaded.rows_total,
+        rows_used=loaded.rows_used,
+        rows_skipped=loaded.rows_skipped,
+        row_numbers=loaded.row_numbers,
+        unit=loaded.unit,
+        warnings=loaded.warnings,
+    )
+
+
+def _fingerprint(label: Label) -> str:
+    values = hashlib.sha256(label.values.tobytes()).hexdigest()
+    return digest(values, label.values.shape, label.classes)

@@ -16,10 +16,11 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from symaudit.symmetry.audit import correct_for_labels, per_class, run_task
-from symaudit.symmetry.audits.global_ import global_experiment, row_scores
+from symaudit.symmetry.audits.advice import correct_for_labels
+from symaudit.symmetry.audits.global_ import global_experiment, per_class, row_scores
 from symaudit.symmetry.audits.local import measure_local
 from symaudit.symmetry.audits.measures.accuracy import measure
+from symaudit.symmetry.audits.task import run_task
 from symaudit.symmetry.learning.progress import silent
 from symaudit.symmetry.options import Options
 from symaudit.symmetry.sample import Label, Sample

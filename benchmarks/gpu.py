@@ -15,10 +15,12 @@ from pathlib import Path
 
 import torch
 
-from symaudit.symmetry.audit import device_name, run_global, run_local, run_task
-from symaudit.symmetry.audits.global_ import global_experiment
+from symaudit.symmetry.audits.global_ import global_experiment, run_global
+from symaudit.symmetry.audits.local import run_local
+from symaudit.symmetry.audits.task import run_task
 from symaudit.symmetry.kinds.preparing import prepare
-from symaudit.symmetry.learning.training import Problem, Scorer
+from symaudit.symmetry.learning.devices import describe, find_device
+from symaudit.symmetry.learning.training import Discrimination, Scorer
 from symaudit.symmetry.options import Options
 from symaudit.symmetry.stats.seeds import Seed
 
@@ -33,8 +35,10 @@ def largest_logit_gap(rows: Rows, device: str) -> float:
     group, learner = experiment.rows.group, experiment.learner
     elements, index = group.orbits(len(rows), 3, Seed(0).on("cpu")), torch.arange(len(rows))
     moved = replace(learner, inputs=tuple(part.to(device) for part in learner.inputs))
-    here = Scorer(Problem(moved, group), Seed(0)).score(index.to(device), elements.to(device))
-    there = Scorer(Problem(learner, group), Seed(0)).score(index, elements)
+    here = Scorer(Discrimination(moved, group), Seed(0)).score(
+        index.to(device), elements.to(device)
+    )
+    there = Scorer(Discrimination(learner, group), Seed(0)).score(index, elements)
     return float((here.cpu() - there).abs().max())
 
 
@@ -86,7 +90,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, help="a folder that holds qm9; also needs pyarrow")
     arguments = parser.parse_args()
     options = Options(device=arguments.device)
-    print(f"{device_name(options)}, torch {torch.__version__}")
+    print(f"{describe(find_device(options.device))}, torch {torch.__version__}")
     checked = made_up_molecules(CHECKED_ROWS)
     timed = {"made up": made_up_molecules(arguments.rows)}
     if arguments.data:

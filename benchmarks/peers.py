@@ -20,9 +20,12 @@ import torch
 from numpy.typing import NDArray
 
 from symaudit.symmetry import global_test
-from symaudit.symmetry.audit import run_diagnosis, run_global, run_local, run_task
+from symaudit.symmetry.audits.diagnosis.search import run_diagnosis
+from symaudit.symmetry.audits.global_ import run_global
+from symaudit.symmetry.audits.local import run_local
+from symaudit.symmetry.audits.task import run_task
 from symaudit.symmetry.kinds.clouds.transformer import transformer_learner
-from symaudit.symmetry.kinds.rows import Learner
+from symaudit.symmetry.learning.learner import Learner
 from symaudit.symmetry.options import Options
 
 from .rows import DEFAULT_FOLDER, Rows, read
@@ -108,7 +111,7 @@ def tune(folder: Path, device: str) -> None:
     sample = whole[np.random.default_rng(0).permutation(len(whole))[count:][:TUNING_ROWS]].sample()
 
     def at_rate(rate: float, rows: Any) -> Learner:
-        learner = transformer_learner(rows)
+        learner = transformer_learner(rows.blocks, rows.view)
         return replace(learner, recipe=replace(learner.recipe, learning_rate=rate))
 
     for rate in RATES:

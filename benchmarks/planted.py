@@ -11,9 +11,13 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from symaudit.symmetry.audit import advise, run_diagnosis, run_global, run_task
+from symaudit.symmetry.audits.advice import advise
+from symaudit.symmetry.audits.diagnosis.search import run_diagnosis
+from symaudit.symmetry.audits.global_ import run_global
+from symaudit.symmetry.audits.task import run_task
+from symaudit.symmetry.kinds.clouds.data import Clouds
 from symaudit.symmetry.options import Options
-from symaudit.symmetry.sample import Clouds, Sample
+from symaudit.symmetry.sample import Sample
 from symaudit.tasks.loading import DataOptions, load, resolve
 
 from .rows import DEFAULT_FOLDER, read

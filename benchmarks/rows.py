@@ -12,7 +12,9 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.ndimage import gaussian_filter
 from scipy.spatial.transform import Rotation
 
-from symaudit.symmetry.sample import Clouds, Images, Label, Sample
+from symaudit.symmetry.kinds.clouds.data import Clouds
+from symaudit.symmetry.kinds.images.data import Images
+from symaudit.symmetry.sample import Label, Sample
 
 DEFAULT_FOLDER = Path("../shared/data")
 # Per set: its folder, the columns of its rows and species, and its label with the label's kind.

@@ -12,7 +12,9 @@ from pathlib import Path
 
 import numpy as np
 
-from symaudit.symmetry.audit import run_global, run_local, run_task
+from symaudit.symmetry.audits.global_ import run_global
+from symaudit.symmetry.audits.local import run_local
+from symaudit.symmetry.audits.task import run_task
 from symaudit.symmetry.options import Options
 
 from .rows import DEFAULT_FOLDER, Rows, read

@@ -6,6 +6,8 @@ The names load on first use, which keeps `symaudit --help` quick.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from ..tasks.runtime.environment import configured_imports
+
 if TYPE_CHECKING:
     from ..tasks.settings.model import Settings
     from .auditing import audit
@@ -29,4 +31,5 @@ _MODULES = {
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_MODULES[name], __name__), name)
+    with configured_imports():
+        return getattr(import_module(_MODULES[name], __name__), name)

@@ -14,7 +14,7 @@ from ..tasks.measuring.runners import runner_for
 from ..tasks.report.model import Report
 from ..tasks.report.naming import title
 from ..tasks.runtime import terminal
-from ..tasks.runtime.environment import home
+from ..tasks.runtime.environment import configure_libraries, home
 from ..tasks.runtime.errors import one_line
 from ..tasks.settings.model import DEFAULT_SETTINGS, Settings
 from ..tasks.settings.modes import Mode
@@ -40,6 +40,7 @@ def audit(
         use_cache: Reuse the result of a test whose data, settings and code are unchanged.
         dask: The address of a Dask scheduler, whose workers then run the tests.
     """
+    configure_libraries()
     planned = plan([sources] if isinstance(sources, str) else sources, settings, publish, out)
     return audit_planned.fn(planned, settings, publish, use_cache, dask)
 

@@ -11,6 +11,7 @@ from ..tasks.delivering.delivery import publish_report
 from ..tasks.publishing import Published
 from ..tasks.report.model import Report
 from ..tasks.runtime import terminal
+from ..tasks.runtime.environment import configure_libraries
 from ..tasks.settings.modes import Mode
 
 
@@ -23,6 +24,7 @@ def publish(report: str, *, mode: Mode | None = None, remove: bool = False) -> P
         mode: Empty: a pull request on the Hub, a commit in a local folder.
         remove: Retract the report's entry from the card instead.
     """
+    configure_libraries()
     stored = stored_report(report)
     published = publish_report(stored, mode, remove=remove)
     terminal.show_result(published.message)

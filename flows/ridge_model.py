@@ -7,6 +7,7 @@ from prefect import flow
 from ..symmetry.trial.ridge import WEAK_VARIANCES, RidgeResult, ridge_model
 from ..tasks import tracking
 from ..tasks.runtime import terminal
+from ..tasks.runtime.environment import configure_libraries
 from ..tasks.runtime.steps import step
 from ..tasks.tracking.ridge import record_curves
 
@@ -27,6 +28,7 @@ def ridge(
     seed: int = 0,
 ) -> list[RidgeResult]:
     """Log the curves of `symaudit.symmetry.ridge_model`, which explains the arguments."""
+    configure_libraries()
     settings: dict[str, Any] = {
         "weak_variances": weak_variances,
         "rows": rows,

@@ -3,18 +3,29 @@
 import time
 from functools import partial
 from pathlib import Path
+from typing import Any, cast
 
 from prefect import flow
 
 from ..symmetry.errors import InputError
+from ..tasks.audits.trial import TrialTest
 from ..tasks.delivering.delivery import deliver, publish_report
 from ..tasks.delivering.planning import plan
-from ..tasks.measuring.job import Job
-from ..tasks.measuring.trial import try_label
+from ..tasks.measuring.job import Job, report_of, run_tests
 from ..tasks.report.model import Report
-from ..tasks.runtime.environment import home
+from ..tasks.runtime.environment import configure_libraries, home
 from ..tasks.settings.model import DEFAULT_SETTINGS, Settings
 from ..tasks.settings.modes import Mode
+
+
+class TrialReport(Report):
+    """A report whose line for `--json` also has the trial's scores at the top level."""
+
+    def to_json(self) -> str:
+        headline = cast(Any, self.trials[0]).model_dump(
+            include={"label", "metric", "higher_is_better", "scores"}
+        )
+        return Report(**headline, **dict(self)).to_json()
 
 
 @flow(name="trial", persist_result=False)
@@ -36,16 +47,18 @@ def trial(
         out: A folder for report.json, report.html and card.md.
         use_cache: Reuse each model's scores if its data, settings and code are unchanged.
     """
+    configure_libraries()
     started = time.time()
     settings = settings.model_copy(update={"tests": ["global", "task"]})
     planned, *others = plan([source], settings, publish, out)
     if others:
         configs = ", ".join(str(each.target.config) for each in (planned, *others))
         raise InputError(f"A trial takes one config; give --config, one of {configs}.")
-    tried = try_label(Job(planned.target, settings, home(), use_cache))
+    audit = run_tests(Job(planned.target, settings, home(), use_cache), first=[TrialTest()])
+    report = TrialReport.model_validate(dict(report_of(audit)))
     publisher = partial(publish_report, mode=publish) if publish else None
     delivered = deliver(
-        tried.report, started=started, out=planned.out, publish=publisher, trained=tried.runs
+        report, started=started, out=planned.out, publish=publisher, trained=audit.trained
     )
     if delivered.failure:
         raise delivered.failure

@@ -9,21 +9,21 @@ from prefect.client.schemas.objects import FlowRun, State
 from prefect.deployments.runner import RunnerDeployment
 from prefect.schedules import Cron, Schedule
 from prefect.types.entrypoint import EntrypointType
-from pydantic_core import to_jsonable_python
 
 from ..symmetry.errors import InputError
 from ..tasks import publishing
-from ..tasks.measuring.audit import check_device
-from ..tasks.measuring.cache import digest
+from ..tasks.measuring.cache import plain
+from ..tasks.measuring.devices import device_name
 from ..tasks.measuring.runners import runner_for
 from ..tasks.report.model import Report
 from ..tasks.runtime import terminal
-from ..tasks.runtime.environment import home
-from ..tasks.runtime.locks import taking_turns
+from ..tasks.runtime.environment import configure_libraries, home
+from ..tasks.runtime.locks import locked
 from ..tasks.settings.model import DEFAULT_SETTINGS, Settings
+from ..tasks.watching.identity import deployment_id
 from ..tasks.watching.listing import list_datasets
 from ..tasks.watching.memory import Memory
-from ..tasks.watching.one_dataset import Visit, Visitor
+from ..tasks.watching.one_dataset import DatasetOutcome, DatasetWatcher
 
 
 def _tell_failure(flow: Any, flow_run: FlowRun, state: State) -> None:
@@ -56,32 +56,35 @@ def watch(
         settings: What to audit and how.
         dask: The address of a Dask scheduler, whose workers then run the tests.
     """
+    configure_libraries()
     terminal.forward_warnings()
-    check_options(settings, limit, dask)
+    check_watch(settings, limit, dask)
     allowed = sorted({name.lower() for name in allow_namespaces or []}) if publish else []
     namespaces = {*publishing.own_namespaces(), *allowed} if publish else None
     memory = Memory.of_watch(home(), settings, publish, allowed)
     with (
-        taking_turns(home(), str(memory.folder), "another pass"),
+        locked(home(), str(memory.folder), "another pass"),
         runner_for(dask, settings.device) as runner,
     ):
         listed = list_datasets(author, search, tags or [])
         waiting = memory.due(listed)
-        visitor = Visitor(runner, memory, settings, namespaces)
-        visits: list[Visit] = []
+        watcher = DatasetWatcher(runner, memory, settings, namespaces)
+        outcomes: list[DatasetOutcome] = []
         # A dataset that turns out to need no audit leaves its place in the limit to the next.
-        while waiting and (room := (limit or len(listed)) - sum(v.took_a_turn for v in visits)):
+        while waiting and (
+            room := (limit or len(listed)) - sum(o.counts_towards_limit for o in outcomes)
+        ):
             batch, waiting = waiting[:room], waiting[room:]
-            visits += runner.map(visitor.visit, batch)
-    terminal.say(_tally(len(listed), visits, len(waiting)))
-    return [report for visit in visits for report in visit.reports]
+            outcomes += runner.map(watcher.update, batch)
+    terminal.say(_tally(len(listed), outcomes, len(waiting)))
+    return [report for outcome in outcomes for report in outcome.reports]
 
 
-def check_options(settings: Settings, limit: int | None, dask: str | None) -> None:
+def check_watch(settings: Settings, limit: int | None, dask: str | None) -> None:
     """A mistake of ours must not be remembered as a reason to skip every dataset."""
     settings.check()
     if settings.device and not dask:
-        check_device(settings.test_options())
+        device_name(settings.device)
     if limit is not None and limit < 1:
         raise InputError(f"--limit is {limit}; give at least 1.")
     if settings.revision:
@@ -100,18 +103,18 @@ def serve(when: Schedule, parameters: dict[str, Any]) -> None:
     filters = [parameters.get("author"), parameters.get("search"), *parameters.get("tags", [])]
     name = re.sub(r"\W+", "-", " ".join(filter(None, filters)))[:40] or "all"
     deployment = watch.to_deployment(
-        name=f"{name}-{digest(parameters)[:6]}",
+        name=f"{name}-{deployment_id(parameters)}",
         schedule=when,
-        parameters=to_jsonable_python(parameters),
+        parameters=plain(parameters),
         entrypoint_type=EntrypointType.MODULE_PATH,
     )
     # Not the server's concurrency limit, whose slot a killed pass would keep.
     prefect.serve(cast(RunnerDeployment, deployment), limit=1, print_starting_message=False)
 
 
-def _tally(listed: int, visits: list[Visit], left: int) -> str:
-    counts = Counter(visit.status for visit in visits)
-    counts["unchanged"] += listed - len(visits) - left
+def _tally(listed: int, outcomes: list[DatasetOutcome], left: int) -> str:
+    counts = Counter(outcome.status for outcome in outcomes)
+    counts["unchanged"] += listed - len(outcomes) - left
     counts["left for the next pass"] = left
     parts = ", ".join(f"{count:,} {status}" for status, count in counts.items() if count)
     return f"{listed:,} listed: {parts}." if listed else "No dataset matches."

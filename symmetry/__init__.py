@@ -8,7 +8,7 @@ from .results import GlobalResult, LocalResult, TaskResult
 
 if TYPE_CHECKING:
     from .arrays import global_test, local_test, task_test
-    from .groups import MatrixGroup
+    from .groups.base import MatrixGroup
     from .trial.ridge import RidgeResult, ridge_model
 
 __all__ = [
@@ -24,7 +24,11 @@ __all__ = [
     "task_test",
 ]
 
-_MODULES = {"MatrixGroup": ".groups", "RidgeResult": ".trial.ridge", "ridge_model": ".trial.ridge"}
+_MODULES = {
+    "MatrixGroup": ".groups.base",
+    "RidgeResult": ".trial.ridge",
+    "ridge_model": ".trial.ridge",
+}
 
 
 def __getattr__(name: str) -> Any:

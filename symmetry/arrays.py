@@ -11,11 +11,12 @@ from .audits.global_ import per_class, run_global
 from .audits.local import run_local
 from .audits.task import run_task
 from .errors import InputError
-from .groups import MatrixGroup
-from .kinds.clouds.padding import cut, unpadded_sizes
-from .options import IMAGE_GROUPS, Options
+from .groups.base import MatrixGroup
+from .kinds import KINDS
+from .kinds.rows import Arrays
+from .options import Options
 from .results import GlobalResult, LocalResult, TaskResult
-from .sample import Clouds, Images, Label, Sample, Vectors
+from .sample import Label, Sample
 
 _MAX_CLASS_NUMBERS = 100
 
@@ -57,7 +58,7 @@ def global_test(
         protocol: "paired", or the "paper"'s split into a stored and a transformed half.
         scorer: "default", or a "transformer" for clouds.
     """
-    sample = _sample(data, species, cell, pbc, units, group)
+    sample, _ = _sample(data, species, cell, pbc, units, group)
     if classes is not None:
         sample = replace(sample, labels=(Label.from_rows("class", "class", _plain(classes)),))
     options = Options(
@@ -92,7 +93,7 @@ def local_test(
     The arguments are those of `global_test`.
     """
     options = Options(group=group, seed=seed, effort=effort, device=device)
-    return run_local(_sample(data, species, cell, pbc, units, group), options)
+    return run_local(_sample(data, species, cell, pbc, units, group)[0], options)
 
 
 def task_test(
@@ -116,9 +117,9 @@ def task_test(
     are those of `global_test`.
     """
     labels = _plain(labels)
-    sample = _sample(data, species, cell, pbc, units, group)
-    if kind == "atom-vector" and (sizes := unpadded_sizes(_plain(data), _plain(species))):
-        labels = cut(labels, sizes)
+    per_atom = labels if kind == "atom-vector" else None
+    sample, per_atom = _sample(data, species, cell, pbc, units, group, per_atom)
+    labels = labels if per_atom is None else per_atom
     label = Label.from_rows("label", kind or _evident_kind(labels), labels)
     sample = replace(sample, labels=(label,))
     return run_task(sample, label, Options(group=group, seed=seed, device=device))
@@ -148,31 +149,12 @@ def _evident_kind(labels: Sequence[Any]) -> str:
 
 
 def _sample(
-    data: Any, species: Any, cell: Any, pbc: Any, units: Any, group: str | MatrixGroup | None
-) -> Sample:
-    data = _plain(data)
-    if not len(data):
+    data: Any, species: Any, cell: Any, pbc: Any, units: Any, group: Any, atom_vectors: Any = None
+) -> tuple[Sample, Any]:
+    """The sample, and the vectors of the atoms that it keeps."""
+    given = Arrays(_plain(data), group, _plain(species), _plain(cell), _plain(pbc), atom_vectors)
+    if not len(given.data):
         raise InputError("There are no rows; give one array per row.")
-    shape = np.shape(data[0])
-    rows: Clouds | Images | Vectors
-    if len(shape) == 1:
-        if any(np.shape(row) != shape for row in data):
-            raise InputError("The rows are flat and unequal; reshape each to (points, 3).")
-        rows = Vectors(np.asarray(data, np.float64))
-    elif group in IMAGE_GROUPS or (group is None and species is None and _is_image(shape)):
-        rows = Images.from_rows(_channels_last(np.asarray(image)) for image in data)
-    else:
-        species = _plain(species)
-        if (sizes := unpadded_sizes(data, species)) is not None:
-            data, species = cut(data, sizes), None if species is None else cut(species, sizes)
-        rows = Clouds.from_rows(data, species=species, cell=_plain(cell), pbc=_plain(pbc))
-    return Sample(rows, units=None if units is None else np.asarray(_plain(units)))
-
-
-def _is_image(shape: tuple[int, ...]) -> bool:
-    return len(shape) == 3 or (len(shape) == 2 and min(shape) > 4 and shape[0] <= 8 * shape[1])
-
-
-def _channels_last(image: np.ndarray) -> np.ndarray:
-    channels_first = image.ndim == 3 and image.shape[0] <= 4 < image.shape[2]
-    return image.transpose(1, 2, 0) if channels_first else image
+    # The first kind takes any arrays, so it is asked last.
+    rows, atom_vectors = next(filter(None, (kind.rows.from_arrays(given) for kind in KINDS[::-1])))
+    return Sample(rows, units=None if units is None else np.asarray(_plain(units))), atom_vectors

@@ -1,4 +1,4 @@
-"""The one error that means "the input is at fault"."""
+"""The errors that the user can mend."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,10 @@ from difflib import get_close_matches
 
 class InputError(ValueError):
     """Bad data or a bad option. The message is one line that says what to do."""
+
+
+class SetupError(InputError):
+    """The fault is in the user's machine or account, and says nothing about the data."""
 
 
 def unknown_name(what: str, name: str, valid: Iterable[str]) -> InputError:

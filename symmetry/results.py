@@ -1,6 +1,60 @@
-"""What the tests return. Every field is a plain JSON value; an undefined figure is None."""
+"""What the tests return, and so what a report holds: plain JSON values, None where undefined."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+LABEL_KINDS = ("class", "scalar", "vector", "pseudovector", "tensor", "atom-vector")
+
+
+class BiasVerdict(StrEnum):
+    STRONG = "strong"
+    MODERATE = "moderate"
+    WEAK = "weak"
+    DETECTED = "detected"
+    NONE = "none"
+    INCONCLUSIVE = "inconclusive"
+
+
+class TaskVerdict(StrEnum):
+    INFORMATIVE = "informative"
+    UNINFORMATIVE = "uninformative"
+    INCONCLUSIVE = "inconclusive"
+
+
+class SubgroupVerdict(StrEnum):
+    PRESERVED = "preserved"
+    BROKEN = "broken"
+    INCONCLUSIVE = "inconclusive"
+
+
+class Recommendation(StrEnum):
+    AUGMENT = "augment"
+    CAREFUL = "careful"
+    UNKNOWN = "unknown"
+
+
+# The verdicts that claim a bias, ranked. One of unknown strength is at least a weak one.
+BIAS_GRADES: dict[str, int] = {
+    BiasVerdict.DETECTED: 1,
+    BiasVerdict.WEAK: 1,
+    BiasVerdict.MODERATE: 2,
+    BiasVerdict.STRONG: 3,
+}
+
+
+def in_report(**rules: Any) -> dict[str, Any]:
+    """Metadata for a field that a report does not simply hold as it is declared.
+
+    `omit` leaves it out, and `optional` lets it be None. The rest goes to pydantic's `Field`.
+    """
+    return {"report": rules}
+
+
+class Result:
+    def __post_init__(self) -> None:
+        # Users write results to YAML or pickle them, where a member of an enumeration is no str.
+        vars(self).update({k: v.value for k, v in vars(self).items() if isinstance(v, StrEnum)})
 
 
 @dataclass(frozen=True)
@@ -15,14 +69,14 @@ class Caveat:
 class ClassResult:
     """The global scorer's accuracy within one class. The intervals hold for all classes at once."""
 
-    name: str
+    name: str = field(metadata=in_report(alias="class"))
     m: float
     low: float
     high: float
 
 
 @dataclass(frozen=True)
-class PartResult:
+class PartResult(Result):
     """The global test on one part of periodic structures: their `cell` or their `contents`."""
 
     part: str
@@ -47,7 +101,7 @@ class RowScores:
 
 
 @dataclass(frozen=True)
-class GlobalResult:
+class GlobalResult(Result):
     """Can a stored row be told from a randomly transformed one?
 
     `m` is the held-out accuracy (0.5 is chance, `ceiling` the best possible), with its 95%
@@ -59,29 +113,29 @@ class GlobalResult:
     m: float
     low: float
     high: float
-    ceiling: float
+    ceiling: float = field(metadata=in_report(gt=0.5, le=1))
     p_value: float
     verdict: str
     detectable: float | None
-    scope: str
-    units: int
-    group: str
-    device: str
-    rows: RowScores = field(repr=False)
+    scope: str = field(metadata=in_report(default="units"))
+    units: int = field(metadata=in_report(omit=True))
+    group: str = field(metadata=in_report(omit=True))
+    device: str = field(metadata=in_report(omit=True))
+    rows: RowScores = field(repr=False, metadata=in_report(omit=True))
     per_class: list[ClassResult] = field(default_factory=list)
     parts: list[PartResult] = field(default_factory=list)
-    warnings: list[Caveat] = field(default_factory=list)
+    warnings: list[Caveat] = field(default_factory=list, metadata=in_report(omit=True))
 
 
 @dataclass(frozen=True)
-class LocalResult:
+class LocalResult(Result):
     """The global test on patches of one size: `scale` bonds, points, pixels or atoms.
 
     `p_value` is corrected for the number of scales.
     """
 
     scale: int
-    scale_unit: str
+    scale_unit: str = field(metadata=in_report(default=""))
     m: float
     low: float
     high: float
@@ -90,7 +144,7 @@ class LocalResult:
 
 
 @dataclass(frozen=True)
-class TaskResult:
+class TaskResult(Result):
     """Does the pose alone help to predict a label?
 
     `t` is 1 when it does not. `loss` and `loss_rot` are the held-out `metric` (mae or
@@ -101,21 +155,21 @@ class TaskResult:
 
     label: str
     kind: str
-    metric: str
+    metric: str = field(metadata=in_report(optional=True))
     t: float | None = None
     low: float | None = None
     high: float | None = None
     loss: float | None = None
     loss_rot: float | None = None
     p_value: float | None = None
-    verdict: str = "inconclusive"
+    verdict: str = TaskVerdict.INCONCLUSIVE.value
     reason: str | None = None
-    advice: str = "unknown"
+    advice: str = Recommendation.UNKNOWN.value
     degenerate_frames: int = 0
 
 
 @dataclass(frozen=True)
-class SubgroupResult:
+class SubgroupResult(Result):
     """The test of one subgroup. `verdict` is preserved, broken or inconclusive.
 
     `axis` is the unit axis of a spin or a half turn, or the normal of a mirror. `p_value` is
@@ -123,9 +177,9 @@ class SubgroupResult:
     """
 
     group: str
-    axis: list[float] | None
-    m: float
-    p_value: float
+    axis: list[float] | None = field(metadata=in_report(min_length=2, max_length=3))
+    m: float = field(metadata=in_report(optional=True))
+    p_value: float = field(metadata=in_report(optional=True))
     verdict: str
     detectable: float | None
 
@@ -141,13 +195,13 @@ class Diagnosis:
     preserved: list[str]
     broken: list[str]
     tests: list[SubgroupResult]
-    text: str
+    text: str = field(metadata=in_report(default=""))
     augmentation: str | None
     code: str | None
 
 
 @dataclass(frozen=True)
-class Advice:
+class Advice(Result):
     """augment, careful or unknown: for a model that meets the `same_poses`, and `any_pose`."""
 
     same_poses: str

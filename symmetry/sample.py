@@ -1,134 +1,38 @@
 """Rows as they were stored: the input of every test."""
 
-from __future__ import annotations
-
 import hashlib
-from collections.abc import Iterable, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from .errors import InputError, unknown_name
-from .kinds.clouds.elements import atomic_numbers
-from .kinds.images.resize import CANVAS_SIDE, letterbox, shrink
-from .options import LABEL_KINDS
+from .results import LABEL_KINDS
 
 
 @dataclass(frozen=True)
-class Clouds:
-    """Molecules, crystals or point clouds, laid end to end without padding.
-
-    positions: (points, 3) float64. sizes: (rows,). species: (points,) atomic numbers.
-    cell: (rows, 3, 3), one lattice vector per line. pbc: (rows, 3); all False for a molecule.
-    oriented: False when a parser invented the Cartesian frame, as for CIF text.
-    """
-
-    positions: NDArray[np.float64]
-    sizes: NDArray[np.int64]
-    species: NDArray[np.int64] | None = None
-    cell: NDArray[np.float64] | None = None
-    pbc: NDArray[np.bool_] | None = None
-    oriented: bool = True
-
-    @classmethod
-    def from_rows(
-        cls,
-        positions: Iterable[ArrayLike],
-        *,
-        species: Iterable[ArrayLike] | None = None,
-        cell: ArrayLike | None = None,
-        pbc: ArrayLike | None = None,
-        oriented: bool = True,
-    ) -> Self:
-        """Join one (points, 3) array per row. A zero cell means "not periodic"."""
-        rows = [np.asarray(row) for row in positions]
-        for number, row in enumerate(rows):
-            if row.ndim != 2 or not len(row) or row.shape[1] != rows[0].shape[1]:
-                raise InputError(
-                    f"Row {number} has shape {row.shape}; give one (points, 3) array per row."
-                )
-        if not rows:
-            raise InputError("There are no rows; give one (points, 3) array per row.")
-        joined = np.concatenate(rows, dtype=np.float64)
-        sizes = np.array([len(row) for row in rows])
-        if not np.isfinite(joined).all():
-            first = np.searchsorted(sizes.cumsum(), np.isfinite(joined).all(1).argmin(), "right")
-            raise InputError(f"Row {first} has a position that is not finite; drop that row.")
-        numbers = None if species is None else _join_species(species, sizes)
-        return cls(joined, sizes, numbers, *_lattice(cell, pbc, len(rows)), oriented)
-
-    def __len__(self) -> int:
-        return len(self.sizes)
-
-    def take(self, index: NDArray[np.int64]) -> Clouds:
-        """These rows, in this order."""
-        sizes = self.sizes[index]
-        shifts = (self.sizes.cumsum() - self.sizes)[index] - (sizes.cumsum() - sizes)
-        points = np.arange(sizes.sum()) + shifts.repeat(sizes)
-        species = None if self.species is None else self.species[points]
-        cell = None if self.cell is None else self.cell[index]
-        pbc = None if self.pbc is None else self.pbc[index]
-        return Clouds(self.positions[points], sizes, species, cell, pbc, self.oriented)
+class Data(ABC):
+    """The rows of one kind, in NumPy arrays. Its fields are all that the fingerprint covers."""
 
     @property
+    @abstractmethod
     def kind(self) -> str:
-        if not self.oriented:
-            return "crystal-text"
-        if self.cell is not None:
-            return "periodic"
-        return "point-cloud" if self.species is None else "molecule"
+        """What a report calls this data: one of the `nouns` of a `Kind`."""
 
+    @abstractmethod
+    def __len__(self) -> int: ...
 
-@dataclass(frozen=True)
-class Images:
-    """pixels: (rows, channels, side, side) float32, each image centred on one square canvas."""
+    @abstractmethod
+    def take(self, index: NDArray[np.int64]) -> Self:
+        """These rows, in this order."""
 
-    pixels: NDArray[np.float32]
-    kind = "image"
-
-    @classmethod
-    def from_rows(cls, images: Iterable[ArrayLike]) -> Self:
-        """Take (height, width) or (height, width, channels) arrays of any size, one at a time."""
-        small = [shrink(image) for image in images]
-        if not small:
-            raise InputError("There are no images; give one (height, width) array per row.")
-        side = min(CANVAS_SIDE, max(max(image.shape[:2]) for image in small))
-        counts = {image.shape[2] for image in small}
-        if len(counts - {1}) > 1:
-            raise InputError(f"The images have {sorted(counts)} channels; give them one mode.")
-        pixels = np.empty((len(small), max(counts), side, side), np.float32)
-        for number, image in enumerate(small):
-            pixels[number] = letterbox(image, side).transpose(2, 0, 1)
-        if not np.isfinite(pixels).all():
-            raise InputError("An image has a pixel that is not finite; drop that row.")
-        return cls(pixels)
-
-    def __len__(self) -> int:
-        return len(self.pixels)
-
-    def take(self, index: NDArray[np.int64]) -> Images:
-        return Images(self.pixels[index])
-
-
-@dataclass(frozen=True)
-class Vectors:
-    """values: (rows, dimension). One vector per row, for a matrix group in any dimension."""
-
-    values: NDArray[np.float64]
-    kind = "vector"
-
-    def __post_init__(self) -> None:
-        if not np.isfinite(self.values).all():
-            raise InputError("A vector is not finite; drop that row.")
-
-    def __len__(self) -> int:
-        return len(self.values)
-
-    def take(self, index: NDArray[np.int64]) -> Vectors:
-        return Vectors(self.values[index])
+    def atoms(self) -> tuple[NDArray[np.int64], NDArray[np.int64] | None]:
+        """For a label per atom: the count of each row's atoms, and their species if known."""
+        raise InputError("These rows have no atoms; give the atom-vector label another kind.")
 
 
 @dataclass(frozen=True)
@@ -178,7 +82,7 @@ class Sample:
     blocks were read. It widens the intervals.
     """
 
-    data: Clouds | Images | Vectors
+    data: Data
     labels: tuple[Label, ...] = ()
     units: NDArray[Any] | None = None
     clusters: NDArray[Any] | None = None
@@ -190,9 +94,7 @@ class Sample:
         for label in self.labels:
             expected, per = len(self), "rows"
             if label.kind == "atom-vector":
-                if not isinstance(self.data, Clouds):
-                    raise InputError(f"These rows have no atoms; give {label.name!r} another kind.")
-                expected, per = len(self.data.positions), "atoms"
+                expected, per = int(self.data.atoms()[0].sum()), "atoms"
             if len(label.values) != expected:
                 raise InputError(
                     f"The label {label.name!r} has {len(label.values)} values for {expected} {per}."
@@ -212,35 +114,6 @@ class Sample:
             digest.update(f"{array.dtype}{array.shape}".encode())
             digest.update(array.tobytes())
         return digest.hexdigest()
-
-
-def _join_species(species: Iterable[ArrayLike], sizes: NDArray[np.int64]) -> NDArray[np.int64]:
-    rows = [np.atleast_1d(row) for row in species]
-    if len(rows) != len(sizes):
-        raise InputError(f"There are species for {len(rows)} rows and positions for {len(sizes)}.")
-    for number, (row, size) in enumerate(zip(rows, sizes.tolist(), strict=True)):
-        if row.shape != (size,):
-            raise InputError(f"Row {number} has {size} positions but {row.size} species.")
-    return atomic_numbers(np.concatenate(rows))
-
-
-def _lattice(
-    cell: ArrayLike | None, pbc: ArrayLike | None, rows: int
-) -> tuple[NDArray[np.float64] | None, NDArray[np.bool_] | None]:
-    if cell is None:
-        return None, None
-    try:
-        vectors = np.broadcast_to(np.asarray(cell, np.float64), (rows, 3, 3))
-        flags = np.broadcast_to(np.asarray(True if pbc is None else pbc, bool), (rows, 3))
-    except ValueError as error:
-        raise InputError("Give one 3 x 3 cell, and three pbc flags, per row.") from error
-    if not np.isfinite(vectors).all():
-        raise InputError("A cell is not finite; drop that row.")
-    periodic = flags & vectors.any(2)
-    if not periodic.any():
-        return None, None
-    # A box around a molecule is a convention of the program that wrote it, not part of the data.
-    return vectors * periodic.any(1)[:, None, None], periodic
 
 
 _VOIGT = np.array([[0, 5, 4], [5, 1, 3], [4, 3, 2]])

@@ -37,13 +37,13 @@ def run(
     **options: Any,
 ) -> int:
     with orchestration.session() as connect:
-        from ...tasks.delivering import fail_on as gate
+        from ...tasks.delivering.fail_on import any_meets, check_can_be_met
         from ...tasks.delivering.planning import plan
         from ...tasks.settings.model import Settings
 
         settings = Settings(**options)
         if fail_on:
-            gate.check_can_be_met(fail_on, settings.tests)
+            check_can_be_met(fail_on, settings.tests)
         planned = plan(sources, settings, publish, out)
         from ...tasks import tracking
         from ..auditing import audit_planned
@@ -51,7 +51,7 @@ def run(
         tracking.warm_up()
         connect()
         reports = audit_planned(planned, settings, publish, not no_cache, dask)
-    return FAIL_ON_MET if fail_on and gate.any_meets(reports, fail_on) else DONE
+    return FAIL_ON_MET if fail_on and any_meets(reports, fail_on) else DONE
 
 
 def demo(**options: Any) -> int:
@@ -83,7 +83,7 @@ def watch(*, cron: str | None = None, **options: Any) -> int:
 
         tested = {name: options.pop(name) for name in Settings.model_fields if name in options}
         options["settings"] = Settings(**tested)
-        watching.check_options(options["settings"], options.get("limit"), options.get("dask"))
+        watching.check_watch(options["settings"], options.get("limit"), options.get("dask"))
         if cron is None:
             connect()
             watching.watch(**options)

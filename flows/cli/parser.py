@@ -1,14 +1,16 @@
 """The command line's grammar. Imports nothing heavy."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, get_args
 
 from ...symmetry.errors import InputError, unknown_name
-from ...symmetry.options import EFFORTS, GROUPS, LABEL_KINDS, ORIGINS, PROTOCOLS, SCORERS, Options
-from ...tasks.loading.options import ROLES, DataOptions, parse_size
-from ...tasks.settings.modes import BIAS_GRADES, INFORMATIVE, MODES, TESTS
+from ...symmetry.options import Setting, declared
+from ...tasks.audits import TESTS
+from ...tasks.loading.options import DataOptions
+from ...tasks.settings import FIELDS, SETTINGS, flag
+from ...tasks.settings.modes import MODES
 
 _EPILOG = """\
 exit codes: 0 done, 2 bad input or usage, 3 --fail-on met, 1 any other failure.
@@ -70,11 +72,10 @@ def _run_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "sources", nargs="+", metavar="SOURCE", help="Hub id or URL, dataset folder, or data file"
     )
-    _data_options(parser).add_argument("--revision", metavar="R", help="branch, tag or commit")
-    _test_options(parser)
+    _settings(parser, "run")
     output = _output_options(parser)
     _choice(output, "--publish", MODES, "write to the card, by pull request or commit", "MODE")
-    grades = (*BIAS_GRADES, INFORMATIVE)
+    grades = list(dict.fromkeys(grade for test in TESTS for grade in test.grades))
     _choice(output, "--fail-on", grades, "exit with 3 at this grade or a stronger one", "VERDICT")
     output.add_argument("--no-cache", action="store_true", help="compute every test again")
     _dask_option(output)
@@ -103,70 +104,42 @@ def _watch_options(parser: argparse.ArgumentParser) -> None:
     )
     _dask_option(parser)
     _json_option(parser)
-    _data_options(parser)
-    _test_options(parser)
+    _settings(parser, "watch")
 
 
 def _trial_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("source", metavar="SOURCE", help="Hub id or URL, dataset folder, or file")
-    _data_options(parser).add_argument("--revision", metavar="R", help="branch, tag or commit")
-    _training_options(parser.add_argument_group("training"))
+    _settings(parser, "trial")
     output = _output_options(parser)
     _choice(output, "--publish", MODES, "write to the card, by pull request or commit", "MODE")
     output.add_argument("--no-cache", action="store_true", help="train every model again")
 
 
-def _training_options(group: Any) -> None:
-    _choice(group, "--group", GROUPS, "default: the data's natural group", "G")
-    _choice(group, "--effort", EFFORTS, f"default: {Options.effort}", "E")
-    group.add_argument("--device", metavar="D", help="cpu, cuda, cuda:1; default: CUDA if present")
+def _settings(parser: argparse.ArgumentParser, command: str) -> None:
+    data, tests = parser.add_argument_group("data"), parser.add_argument_group("tests")
+    for name, how in SETTINGS.items():
+        if command not in how.not_for:
+            group = data if name in declared(DataOptions) else tests
+            group.add_argument(flag(name), dest=name, **_argument(name, how))
 
 
-def _data_options(parser: argparse.ArgumentParser) -> Any:
-    group = parser.add_argument_group("data")
-    add = group.add_argument
-    add("--config", metavar="C", help="default: the default config, else each that has geometry")
-    add("--split", metavar="S", help="default: the training split")
-    add("--rows", type=int, metavar="N", help=f"size of the sample; default: {DataOptions.rows}")
-    add("--seed", type=int, metavar="N", help=f"default: {DataOptions.seed}")
-    add(
-        "--max-download",
-        type=_size,
-        metavar="SIZE",
-        help=f"download budget, such as 500MB; default: {DataOptions.max_download / 1e9:g}GB",
-    )
-    add(
-        "--label",
-        dest="labels",
-        action="append",
-        metavar="COL[:KIND]",
-        help=f"repeatable; default: the evident label. KIND: {' '.join(LABEL_KINDS)}",
-    )
-    add("--unit", metavar="COL", help="rows that share a value are never split apart")
-    add(
-        "--column",
-        dest="columns",
-        action="append",
-        metavar="ROLE=NAME",
-        help=f"repeatable. ROLE: {' '.join(ROLES)}",
-    )
-    add("--atoms", metavar="COL=VALUE", help="only these atoms of each row")
-    return group
-
-
-def _test_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("tests")
-    _training_options(group)
-    group.add_argument(
-        "--tests",
-        type=_names,
-        metavar="LIST",
-        help=f"of {','.join(TESTS)}; default: all that apply",
-    )
-    _choice(group, "--origin", ORIGINS, f"what rows turn about; default: {Options.origin}", "O")
-    group.add_argument("--ordered", action="store_true", help="let the scorer see the atom order")
-    _choice(group, "--scorer", SCORERS, "the global test's classifier", "NAME")
-    _choice(group, "--protocol", PROTOCOLS, f"default: {Options.protocol}", "P")
+def _argument(name: str, how: Setting) -> dict[str, Any]:
+    default, annotation = FIELDS[name].default, FIELDS[name].type
+    words = [" | ".join(how.choices), how.help.replace("%", "%%")]
+    if isinstance(default, bool):
+        return {"action": "store_true", "help": words[1]}
+    repeatable = isinstance(default, tuple) and not how.parse
+    if repeatable:
+        words.insert(0, "repeatable")
+    elif not isinstance(default, tuple | None):
+        words.append(f"default: {default}")
+    convert = how.parse or (_one_of(how.choices) if how.choices else None)
+    return {
+        "action": "append" if repeatable else "store",
+        "type": _explained(convert) if convert else (*get_args(annotation), annotation)[0],
+        "metavar": how.metavar,
+        "help": "; ".join(filter(None, words)),
+    }
 
 
 def _output_options(parser: argparse.ArgumentParser) -> Any:
@@ -187,20 +160,26 @@ def _dask_option(group: Any) -> None:
 
 
 def _choice(group: Any, flag: str, valid: Sequence[str], purpose: str, metavar: str) -> None:
-    def one_of(text: str) -> str:
+    purpose = f"{' | '.join(valid)}; {purpose}"
+    group.add_argument(flag, type=_explained(_one_of(valid)), metavar=metavar, help=purpose)
+
+
+def _one_of(valid: Sequence[str]) -> Callable[[str], str]:
+    def convert(text: str) -> str:
         if text.lower() not in valid:
-            raise argparse.ArgumentTypeError(unknown_name("value", text, valid))
+            raise unknown_name("value", text, valid)
         return text.lower()
 
-    group.add_argument(flag, type=one_of, metavar=metavar, help=f"{' | '.join(valid)}; {purpose}")
+    return convert
 
 
-def _names(text: str) -> list[str]:
-    return text.lower().replace(",", " ").split()
+def _explained(convert: Callable[[str], Any]) -> Callable[[str], Any]:
+    """argparse would replace the message of any other error with its own."""
 
+    def converted(text: str) -> Any:
+        try:
+            return convert(text)
+        except InputError as error:
+            raise argparse.ArgumentTypeError(error) from error
 
-def _size(text: str) -> int:
-    try:
-        return parse_size(text)
-    except InputError as error:
-        raise argparse.ArgumentTypeError(error) from error
+    return converted

@@ -2,9 +2,19 @@
 
 from dataclasses import replace
 
-from ..results import Advice, Diagnosis, GlobalResult, TaskResult
+from ..results import (
+    BIAS_GRADES,
+    Advice,
+    BiasVerdict,
+    Diagnosis,
+    GlobalResult,
+    Recommendation,
+    TaskResult,
+    TaskVerdict,
+)
+from ..stats.levels import ALPHA, corrected
 
-_BIASED = ("strong", "moderate", "weak", "detected")
+_AUGMENT, _CAREFUL = Recommendation.AUGMENT, Recommendation.CAREFUL
 _ANY_POSE = "If the model must handle any pose, augment or use an equivariant model."
 
 
@@ -16,7 +26,7 @@ def advise(
     if diagnosis is None or diagnosis.augmentation is None:
         return advice
     text = f"Augmenting with {diagnosis.augmentation} leaves the mix of poses as it is"
-    if advice.same_poses == "careful":
+    if advice.same_poses == _CAREFUL:
         text += ", though not always their link to the label"
     return replace(advice, text=f"{advice.text} {text}.")
 
@@ -24,39 +34,60 @@ def advise(
 def _flowchart(found: GlobalResult | None, tasks: list[TaskResult]) -> Advice:
     verdict = None if found is None else found.verdict
     by_label = {task.advice for task in tasks}
-    if "careful" in by_label and verdict == "none":
+    if _CAREFUL in by_label and verdict == BiasVerdict.NONE:
         return Advice(
-            "careful",
-            "careful",
+            _CAREFUL,
+            _CAREFUL,
             "No pose is favoured, yet the pose helps to predict the label. Augmentation or an "
             "equivariant model would discard that signal: compare with and without it.",
         )
-    if "careful" in by_label:
+    if _CAREFUL in by_label:
         return Advice(
-            "careful",
-            "augment",
+            _CAREFUL,
+            _AUGMENT,
             "The pose helps to predict the label. If the model will meet only poses like these, "
             f"augmentation or an equivariant model may hurt: compare with and without. {_ANY_POSE}",
         )
-    if by_label == {"augment"}:
-        opening = "The poses are biased, but the" if verdict in _BIASED else "The"
+    if by_label == {_AUGMENT}:
+        opening = "The poses are biased, but the" if verdict in BIAS_GRADES else "The"
         return Advice(
-            "augment",
-            "augment",
+            _AUGMENT,
+            _AUGMENT,
             f"{opening} pose showed little or no power to predict the label, so augmentation or "
             "an equivariant model is a sound default, whichever poses the model will meet.",
         )
-    if not tasks and verdict == "none":
+    if not tasks and verdict == BiasVerdict.NONE:
         return Advice(
-            "augment",
-            "augment",
+            _AUGMENT,
+            _AUGMENT,
             "No bias was detected, so augmentation or an equivariant model is a sound default. "
             "No label was tested, and a pose can decide a label even then.",
         )
     cause = "the test of the label was inconclusive" if tasks else "no label was tested"
     return Advice(
-        "unknown",
-        "augment",
+        Recommendation.UNKNOWN,
+        _AUGMENT,
         "Whether augmentation helps a model that meets only poses like these is unknown, "
         f"since {cause}. {_ANY_POSE}",
     )
+
+
+def correct_for_labels(results: list[TaskResult]) -> list[TaskResult]:
+    """Share the level among the labels of one audit."""
+    tested = sum(result.p_value is not None for result in results)
+
+    def shared(result: TaskResult) -> TaskResult:
+        if result.p_value is None:
+            return result
+        result = replace(result, p_value=(p_value := corrected(result.p_value, 1 / tested)))
+        if result.verdict == TaskVerdict.INFORMATIVE and p_value > ALPHA:
+            reason = f"not significant among {tested} labels"
+            return replace(
+                result,
+                verdict=TaskVerdict.INCONCLUSIVE,
+                advice=Recommendation.UNKNOWN,
+                reason=reason,
+            )
+        return result
+
+    return [shared(result) for result in results]

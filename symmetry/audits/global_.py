@@ -5,18 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..errors import InputError
-from ..kinds.clouds.rows import CloudRows
-from ..kinds.clouds.transformer import RECIPE, transformer_learner
 from ..kinds.preparing import check_options, prepare
-from ..kinds.rows import Learner, Rows
+from ..kinds.rows import Rows
 from ..learning.devices import describe
+from ..learning.learner import Learner
 from ..learning.progress import Progress, share, silent
 from ..options import Options
 from ..results import Caveat, ClassResult, GlobalResult, PartResult, RowScores
 from ..sample import Label, Sample
 from ..stats.intervals import LEVEL, accuracy_interval
-from ..stats.pvalues import corrected
+from ..stats.levels import corrected
 from ..stats.seeds import Seed
 from .measures.accuracy import Experiment, Measurement, measure
 from .measures.verdicts import judge
@@ -31,28 +29,17 @@ def global_experiment(
     prepared = prepare(sample, check_options(sample, options))
     rows = prepared.rows.viewed(ordered=options.ordered, stored_origin=options.origin == "stored")
     paired = options.protocol == "paired"
-    if scorer is not None:
-        learner = scorer(rows)
-    elif options.scorer == "distilbert":
-        raise InputError("The distilbert scorer needs a download; use it through `symaudit run`.")
-    elif isinstance(rows, CloudRows) and (options.scorer == "transformer" or not paired):
-        learner = transformer_learner(rows)
-    else:
-        learner = rows.learner(options.effort)
-        if not paired:
-            recipe = replace(RECIPE, learning_rate=learner.recipe.learning_rate)
-            learner = replace(learner, recipe=recipe)
+    learner = rows.global_learner(options) if scorer is None else scorer(rows)
     return Experiment(rows, learner, prepared.units.ids, prepared.clusters, paired)
 
 
 def run_global(
     sample: Sample,
     options: Options,
-    progress: Progress | None = None,
+    progress: Progress = silent,
     scorer: Callable[[Rows], Learner] | None = None,
 ) -> GlobalResult:
     """`scorer` supplies a learner from outside this package, such as a pretrained one."""
-    progress = progress or silent
     experiment = global_experiment(sample, options, scorer)
     rows, units, seed = experiment.rows, prepare(sample, options).units, Seed(options.seed)
     parts = rows.parts()

@@ -9,9 +9,8 @@ from ..options import Options
 from ..results import LocalResult
 from ..sample import Sample
 from ..stats.ids import numbered
-from ..stats.pvalues import corrected
+from ..stats.levels import MIN_UNITS, corrected
 from ..stats.seeds import Seed
-from ..stats.units import MIN_UNITS
 from .measures.accuracy import Experiment, Measurement, measure
 from .measures.verdicts import judge
 
@@ -40,10 +39,7 @@ def measure_local(
     return measured
 
 
-def run_local(
-    sample: Sample, options: Options, progress: Progress | None = None
-) -> list[LocalResult]:
-    progress = progress or silent
+def run_local(sample: Sample, options: Options, progress: Progress = silent) -> list[LocalResult]:
     measured = measure_local(sample, options, share(progress, 0, 2))
     results = []
     for number, (patches, experiment, found) in enumerate(measured):

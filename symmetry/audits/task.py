@@ -7,19 +7,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..groups import MatrixGroup
 from ..kinds.preparing import Prepared, check_options, prepare
 from ..learning.progress import Progress, silent
-from ..learning.targets import Target, class_target, make_target, other_readings
+from ..learning.targets import LabelTarget, class_target, make_target, other_readings
 from ..options import Options
-from ..results import TaskResult
+from ..results import Recommendation, TaskResult, TaskVerdict
 from ..sample import Label, Sample
-from ..stats.pvalues import corrected
+from ..stats.levels import ALPHA, INFORMATIVE_T, MIN_UNITS_FOR_ABSENCE
 from ..stats.seeds import Seed, normal
 from .measures.ratio import Ratio, measure_ratio
-from .measures.verdicts import ALPHA, MIN_UNITS_FOR_ABSENCE
 
-INFORMATIVE_T = 1.2
 CANONICALIZERS = 5
 # In aligned rows many landmarks also tell of the shape, so their bound may be a little higher.
 _LANDMARK_HIGH = 1.35
@@ -47,12 +44,12 @@ class PoseProbe:
         for number, frames in enumerate(self.frames):
             yield self.rows.frame_features(frames.elements, elements, self.seed / number / "waves")
 
-    def from_frames(self, target: Target) -> Ratio | None:
+    def from_frames(self, target: LabelTarget) -> Ratio | None:
         """The paper's t: from one frame at a time."""
         views = self._views(self.elements)
         return measure_ratio(views, self.elements, target, self.groupings, self.seed / "split")
 
-    def from_landmarks(self, target: Target, elements: Tensor | None = None) -> Ratio | None:
+    def from_landmarks(self, target: LabelTarget, elements: Tensor | None = None) -> Ratio | None:
         """The same ratio from axes, first bonds and the like, which one random frame can miss."""
         elements = self.elements if elements is None else elements
         view = self.rows.landmarks(elements)
@@ -74,17 +71,19 @@ def _informative(ratio: Ratio | None) -> bool:
     return ratio is not None and ratio.p_value <= ALPHA and ratio.t >= INFORMATIVE_T
 
 
+def _caution(ratio: Ratio) -> Recommendation:
+    return Recommendation.CAREFUL if ratio.low >= INFORMATIVE_T else Recommendation.UNKNOWN
+
+
 def run_task(
-    sample: Sample, label: Label, options: Options, progress: Progress | None = None
+    sample: Sample, label: Label, options: Options, progress: Progress = silent
 ) -> TaskResult:
-    progress = progress or silent
     check_options(replace(sample, labels=(label,)), options)
     prepared, seed = prepare(sample, options), Seed(options.seed) / "task"
     metric = "balanced_accuracy" if label.kind == "class" else "mae"
     undefined = TaskResult(label.name, label.kind, metric)
     target = make_target(sample, label, prepared.rows.device, seed / "atoms")
-    if label.kind == "atom-vector" and not isinstance(prepared.rows.group, MatrixGroup):
-        target = "a per-atom label moves with its atom, so the order cannot predict it"
+    target = prepared.rows.cannot_predict(label) or target
     if isinstance(target, str):
         progress(1)
         return replace(undefined, reason=target)
@@ -96,24 +95,24 @@ def run_task(
         result = replace(undefined, reason="no class could be predicted for a held-out unit")
     else:
         verdict, advice, reason = _judge(probe, target, ratio)
-        if verdict == "uninformative" and (doubt := _doubt(probe, sample, label)):
-            verdict, (advice, reason) = "inconclusive", doubt
+        if verdict == TaskVerdict.UNINFORMATIVE and (doubt := _doubt(probe, sample, label)):
+            verdict, (advice, reason) = TaskVerdict.INCONCLUSIVE, doubt
         result = replace(undefined, **asdict(ratio), verdict=verdict, advice=advice, reason=reason)
     progress(1)
     return replace(result, degenerate_frames=probe.degenerate)
 
 
-def _judge(probe: PoseProbe, target: Target, ratio: Ratio) -> tuple[str, str, str | None]:
+def _judge(probe: PoseProbe, target: LabelTarget, ratio: Ratio) -> tuple[str, str, str | None]:
     """The verdict, the advice, and the reason if it is inconclusive."""
     if _informative(ratio):
-        return "informative", "careful", None
+        return TaskVerdict.INFORMATIVE, Recommendation.CAREFUL, None
     richer = probe.from_landmarks(target)
     if richer is not None and _informative(richer):
         reason = (
             "a random frame shows little, but a richer view of the pose predicts the label "
             f"(t = {richer.t:.3g} from that)"
         )
-        return "inconclusive", "careful" if richer.low >= INFORMATIVE_T else "unknown", reason
+        return TaskVerdict.INCONCLUSIVE, _caution(richer), reason
     labelled = target.weights.sum(1) > 0
     count = len(np.unique(probe.units[labelled.cpu().numpy()]))
     if count < MIN_UNITS_FOR_ABSENCE:
@@ -127,14 +126,17 @@ def _judge(probe: PoseProbe, target: Target, ratio: Ratio) -> tuple[str, str, st
     elif not probe.finds_planted_label(labelled):
         reason = "the test missed a pose-decided label planted in these rows; audit more rows"
     else:
-        return "uninformative", "augment", None
-    return "inconclusive", "unknown", reason
+        return TaskVerdict.UNINFORMATIVE, Recommendation.AUGMENT, None
+    return TaskVerdict.INCONCLUSIVE, Recommendation.UNKNOWN, reason
 
 
 def _doubt(probe: PoseProbe, sample: Sample, label: Label) -> tuple[str, str] | None:
     """The advice and the reason, if the pose predicts another reading of the label."""
     if (readings := other_readings(label)) is None:
-        return "unknown", "the label has too many columns to rule out a pose signal in each"
+        return (
+            Recommendation.UNKNOWN,
+            "the label has too many columns to rule out a pose signal in each",
+        )
     for reading in readings:
         target = make_target(sample, reading, probe.rows.device, probe.seed / "atoms")
         if isinstance(target, str):
@@ -149,21 +151,5 @@ def _doubt(probe: PoseProbe, sample: Sample, label: Label) -> tuple[str, str] | 
                     "the mean error hides it, but the pose predicts the label's ranks, rare "
                     f"values or direction (t = {ratio.t:.3g} for those)"
                 )
-                return "careful" if ratio.low >= INFORMATIVE_T else "unknown", reason
+                return _caution(ratio), reason
     return None
-
-
-def correct_for_labels(results: list[TaskResult]) -> list[TaskResult]:
-    """Share the level among the labels of one audit."""
-    tested = sum(result.p_value is not None for result in results)
-
-    def shared(result: TaskResult) -> TaskResult:
-        if result.p_value is None:
-            return result
-        result = replace(result, p_value=(p_value := corrected(result.p_value, 1 / tested)))
-        if result.verdict == "informative" and p_value > ALPHA:
-            reason = f"not significant among {tested} labels"
-            return replace(result, verdict="inconclusive", advice="unknown", reason=reason)
-        return result
-
-    return [shared(result) for result in results]

@@ -117,3 +117,11 @@ class MatrixGroup(Group):
 def turn(vectors: Tensor, elements: Tensor) -> Tensor:
     """(rows, n, d) vectors under (rows, poses, d, d) matrices: (rows, poses, n, d)."""
     return torch.einsum("rnj,rpij->rpni", vectors, elements)
+
+
+def check_dimension(group: MatrixGroup, dimension: int) -> None:
+    if group.dimension != dimension:
+        raise InputError(
+            f"The group {group.name} acts in {group.dimension} dimensions and the data has "
+            f"{dimension}; give a MatrixGroup that fits."
+        )

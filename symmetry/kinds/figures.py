@@ -1,6 +1,9 @@
 """What the figures of a report are drawn from: plain JSON values, readable without torch."""
 
+from base64 import b64decode
 from dataclasses import dataclass, field
+
+from ..results import in_report
 
 # The hemisphere around (1, 1, 1) is a disc in Lambert's projection, cut into rings of equal width
 # and these, clockwise from the top, into cells of equal area. With seven rings, each coordinate
@@ -16,8 +19,8 @@ class Comparison:
     """One quantity of the rows as `stored`, and of the same rows `turned` by the group."""
 
     name: str
-    stored: list[float]
-    turned: list[float]
+    stored: list[float] = field(metadata=in_report(min_length=1))
+    turned: list[float] = field(metadata=in_report(min_length=1))
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,10 @@ class Picture:
 
     side: int
     pixels: str
+
+    def __post_init__(self) -> None:
+        if self.side < 1 or len(b64decode(self.pixels)) not in (self.side**2, 3 * self.side**2):
+            raise ValueError("the pixels do not fill the picture")
 
 
 @dataclass(frozen=True)
@@ -63,13 +70,14 @@ class Scores:
 
 
 @dataclass(frozen=True)
-class Portrait:
+class FigureData:
     """`directions` count rows per cell of the sphere, and `profiles` follow the list of atoms.
 
     `means` is the mean picture as stored and as turned. A kind of data has one of the three.
+    A published report has no `scores`, and its examples keep only their row numbers and scores.
     """
 
-    scores: Scores
+    scores: Scores | None
     most: list[Example]
     least: list[Example]
     directions: list[Comparison] = field(default_factory=list)

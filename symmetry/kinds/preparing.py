@@ -3,16 +3,20 @@
 from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
+import numpy as np
+import torch
+
 from ..errors import InputError
-from ..groups import MatrixGroup
-from ..learning.devices import describe, find_device
+from ..groups.base import Group, MatrixGroup
+from ..learning.devices import find_device
 from ..options import Options
-from ..results import Caveat
-from ..sample import Clouds, Sample
+from ..sample import Data, Sample
 from ..stats.ids import Ids, numbered
+from ..stats.levels import MIN_UNITS
 from ..stats.seeds import Seed
-from ..stats.units import MIN_UNITS, Units, find_units
-from . import find_group, prepare_rows
+from ..stats.units import Units, find_units
+from . import KINDS, scorers
+from .base import Kind
 from .rows import Rows
 
 _TURNING_KINDS = ("vector", "pseudovector", "tensor", "atom-vector")
@@ -20,6 +24,7 @@ _TURNING_KINDS = ("vector", "pseudovector", "tensor", "atom-vector")
 
 @dataclass(frozen=True)
 class Prepared:
+    kind: Kind
     rows: Rows
     units: Units
     clusters: Ids | None
@@ -28,17 +33,31 @@ class Prepared:
 _prepared: WeakKeyDictionary[Sample, tuple[object, Prepared]] = WeakKeyDictionary()
 
 
+def find_kind(data: Data, group: str | MatrixGroup | None) -> tuple[Kind, Group]:
+    """The kind as which the data is tested under that group, or under its natural one."""
+    kinds = [kind for kind in KINDS if data.kind in kind.nouns]
+    fitting = {name: kind for kind in kinds for name in kind.groups}
+    if isinstance(group, MatrixGroup):
+        if kinds[0].own_groups:
+            return kinds[0], group
+        raise InputError(f"For {data.kind} data, choose from: {', '.join(fitting)}.")
+    name = next(iter(fitting)) if group is None else str(group)
+    if name not in fitting:
+        raise InputError(
+            f"The group {name} does not act on {data.kind} data. Choose from: {', '.join(fitting)}."
+        )
+    return fitting[name], next(each for each in fitting[name].rows.groups if each.name == name)
+
+
 def check_options(sample: Sample, options: Options) -> Options:
     """Fill in the natural group, and refuse what cannot work before anything is trained."""
-    group = find_group(sample.data, options.group)
+    kind, group = find_kind(sample.data, options.group)
+    kind.rows.check(sample.data, group, options)
     find_device(options.device)
     if len(sample) < MIN_UNITS:
         raise InputError(f"An audit needs at least {MIN_UNITS} rows; there are {len(sample)}.")
-    spatial = isinstance(group, MatrixGroup)
-    if options.scorer == "transformer" and not (spatial and isinstance(sample.data, Clouds)):
-        raise InputError("The transformer scores turned molecules and clouds; use the default.")
-    if options.scorer == "distilbert" and (spatial or sample.data.kind == "point-cloud"):
-        raise InputError("DistilBERT scores atom order; use it on atoms with group permutation.")
+    if options.scorer not in ("default", *kind.scorers):
+        raise InputError(scorers()[options.scorer])
     for label in sample.labels:
         turns = label.kind in _TURNING_KINDS
         if turns and isinstance(group, MatrixGroup) and label.values.shape[-1] != group.dimension:
@@ -50,25 +69,21 @@ def check_options(sample: Sample, options: Options) -> Options:
     return options if own_group else replace(options, group=group.name)
 
 
-def device_name(options: Options) -> str:
-    return describe(find_device(options.device))
-
-
-def storage_notes(sample: Sample, options: Options) -> tuple[list[Caveat], int]:
-    """What preparing the rows found, which bears on every test, and the independent units."""
-    prepared = prepare(sample, check_options(sample, options))
-    return [*prepared.rows.caveats, *prepared.units.caveats], prepared.units.independent
-
-
 def prepare(sample: Sample, options: Options) -> Prepared:
     """The sample on the device. It is kept for the next test while the sample lives."""
-    group, device = find_group(sample.data, options.group), find_device(options.device)
-    key = (group, device, options.seed)
-    if sample in _prepared and _prepared[sample][0] == key:
-        return _prepared[sample][1]
-    seed = Seed(options.seed)
-    rows = prepare_rows(sample.data, group, device, seed / "rows")
-    units = find_units(rows, sample.units, seed / "units")
-    clusters = None if sample.clusters is None else numbered(sample.clusters)
-    _prepared[sample] = key, Prepared(rows, units, clusters)
+    kind, group = find_kind(sample.data, options.group)
+    arguments = (kind, group, find_device(options.device), Seed(options.seed))
+    if sample not in _prepared or _prepared[sample][0] != arguments:
+        _prepared[sample] = arguments, _prepare(sample, *arguments)
     return _prepared[sample][1]
+
+
+def _prepare(
+    sample: Sample, kind: Kind, group: Group, device: torch.device, seed: Seed
+) -> Prepared:
+    rows = kind.rows.prepare(sample.data, group, device, seed / "rows")
+    given = np.arange(len(rows)) if sample.units is None else numbered(sample.units)
+    units = find_units(given, rows.copy_descriptors(seed / "units"), rows.identities())
+    return Prepared(
+        kind, rows, units, None if sample.clusters is None else numbered(sample.clusters)
+    )

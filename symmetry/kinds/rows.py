@@ -1,51 +1,26 @@
-"""What the three tests need of a kind of data."""
+"""What the tests need of a kind of data."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from copy import copy
-from dataclasses import dataclass
-from itertools import pairwise
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Protocol, Self
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from ..groups import Group, MatrixGroup
+from ..groups.base import Group, MatrixGroup
+from ..groups.subgroups import Subgroup
+from ..learning.learner import PAPER_RECIPE, Learner
+from ..options import Options
 from ..results import Caveat
+from ..sample import Data, Label
+from ..stats.copies import CopyDescriptor
+from ..stats.ids import Ids
 from ..stats.seeds import Seed, normal
+from .trial_inputs import TrialInputs
 
 _POSE_FEATURES = 64
-
-
-@dataclass(frozen=True, kw_only=True)
-class Recipe:
-    """How to train a scorer. The steps follow the rows, between two bounds."""
-
-    epochs: float
-    batch: int
-    learning_rate: float
-    min_steps: int = 60
-    max_steps: int = 10**9
-    draws: int = 1
-    weight_decay: float = 0.01
-    stop_early: bool = True
-    max_scored_draws: int = 31
-
-
-@dataclass(frozen=True)
-class Learner:
-    """A scorer's inputs, each with one line per row, and how to build and train it.
-
-    `build()` returns a module that maps a batch of the inputs and its (rows, poses, ...) group
-    elements to (rows, poses) logits that the pose is the stored one. A frozen, costly first
-    stage goes in `encode(index, elements)`: the module then gets its output in place of the
-    elements, and training keeps one set of draws per row, so that it runs only once.
-    """
-
-    inputs: tuple[Tensor, ...]
-    build: Callable[[], nn.Module]
-    recipe: Recipe
-    encode: Callable[[Tensor, Tensor], Tensor] | None = None
 
 
 @dataclass(frozen=True)
@@ -54,22 +29,6 @@ class Frames:
 
     elements: Tensor
     degenerate: Tensor
-
-
-@dataclass(frozen=True)
-class Likeness:
-    """Rows of one `family` whose `stored` descriptors lie within `radius` may be copies.
-
-    `scrambled` describes the rows in independent random poses, to show how close chance gets.
-    `join` says which become one set: all `close` rows; only sets that are `isolated` from all
-    other rows; or, where one family's close rows are many, all of those as one `run`.
-    """
-
-    stored: Tensor
-    radius: float
-    scrambled: Tensor | None = None
-    family: Tensor | None = None
-    join: Literal["close", "isolated", "run"] = "close"
 
 
 @dataclass(frozen=True)
@@ -82,14 +41,54 @@ class Patches:
     owners: Tensor
 
 
+@dataclass(frozen=True)
+class Arrays:
+    """What the array interface was given, as NumPy arrays and lists of them."""
+
+    data: Any
+    group: str | MatrixGroup | None = None
+    species: Any = None
+    cell: Any = None
+    pbc: Any = None
+    atom_vectors: Any = None
+
+
+class SubgroupSearch(Protocol):
+    seed: Seed
+
+    def holds(self, subgroup: Subgroup) -> bool:
+        """Test the subgroup. True if nothing speaks against it."""
+
+    def set_aside(self) -> "Rows | None":
+        """Rows to choose further subgroups on, if there are enough. No later test sees them."""
+
+
 class Rows(ABC):
     """Rows of one kind, prepared on a device for one group."""
+
+    groups: ClassVar[Sequence[Group]]
+    # The most that `search_subgroups` may test. They share the level.
+    subgroup_count: ClassVar[int] = 0
 
     group: Group
     device: torch.device
     caveats: tuple[Caveat, ...] = ()
     # Rounding so coarse that hiding it may also hide a real alignment.
     blurred = False
+
+    @classmethod
+    @abstractmethod
+    def prepare(cls, data: Any, group: Any, device: torch.device, seed: Seed) -> Self:
+        """From the kind's `Data`. Marks of storage are hidden here, and told as `caveats`."""
+
+    @classmethod  # noqa: B027
+    def check(cls, data: Any, group: Any, options: Options) -> None:
+        """Raise InputError if the data does not fit the group or the options."""
+
+    @classmethod
+    def from_arrays(cls, given: Arrays) -> tuple[Data, Any] | None:
+        """The data and the `atom_vectors` that go with it, if the arrays are of this kind."""
+        return None
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -110,11 +109,39 @@ class Rows(ABC):
         """(rows, poses, features): a richer view of the pose than one frame gives."""
 
     @abstractmethod
-    def likenesses(self, seed: Seed) -> list[Likeness]: ...
+    def copy_descriptors(self, seed: Seed) -> list[CopyDescriptor]:
+        """What shows that two rows are near-copies, which must not be split apart."""
 
     @abstractmethod
     def patches(self, count: int, seed: Seed) -> Iterator[Patches]:
         """About `count` patches per scale, smallest scale first, chosen blind to the pose."""
+
+    def global_learner(self, options: Options) -> Learner:
+        learner = self.learner(options.effort)
+        if options.protocol == "paired":
+            return learner
+        rate = learner.recipe.learning_rate
+        return replace(learner, recipe=replace(PAPER_RECIPE, learning_rate=rate))
+
+    def search_subgroups(self, search: SubgroupSearch) -> None:
+        """For a kind that is `diagnosed`."""
+        raise NotImplementedError
+
+    def trial_inputs(self, seed: Seed) -> TrialInputs:
+        """For a kind that is `tried`."""
+        raise NotImplementedError
+
+    def pose_figures(self, data: Any, units: Ids, options: Options, seed: Seed) -> dict[str, Any]:
+        """The `directions`, `profiles` or `means` of `FigureData`."""
+        return {}
+
+    def example(self, data: Any, row: int, seed: Seed) -> dict[str, Any]:
+        """The `sketch` or `picture` of an `Example`."""
+        return {}
+
+    def cannot_predict(self, label: Label) -> str | None:
+        """Why no pose of this kind can tell the label, if that is so."""
+        return None
 
     def aligning_poses(self, seed: Seed) -> Tensor:
         """Per row, the element that brings it into a standard pose."""
@@ -149,18 +176,3 @@ class Rows(ABC):
         waves = normal(seed.on("cpu"), entries.shape[-1], _POSE_FEATURES // 2).to(entries)
         phases = entries @ waves
         return torch.cat([entries, 0.5 * phases.cos(), 0.5 * phases.sin()], -1)
-
-
-def mlp(*widths: int) -> nn.Sequential:
-    """Linear layers with a SiLU between each two."""
-    layers: list[nn.Module] = []
-    for inputs, outputs in pairwise(widths):
-        layers += [nn.Linear(inputs, outputs), nn.SiLU()]
-    return nn.Sequential(*layers[:-1])
-
-
-def standardized(values: Tensor, mask: Tensor | None = None) -> Tensor:
-    """Each feature (last axis) with mean 0 and spread about 1 over the unmasked entries."""
-    seen = values.flatten(0, -2) if mask is None else values[mask]
-    spread, mean = torch.std_mean(seen[:: 1 + len(seen) // 20_000], 0, correction=0)
-    return ((values - mean) / (spread + 0.05)).clamp_(-5, 5)

@@ -16,8 +16,18 @@ class Budget:
     learning_rate: float
 
 
-class Examples(ABC):
+class TrialInputs(ABC):
     """Rows as the input of a network, in any pose."""
+
+    def lines(self, index: Tensor) -> tuple[Tensor, Tensor]:
+        """For a label per atom: the atoms that are read of the rows `index`, and for each the
+        place of its row in `index`.
+        """
+        raise NotImplementedError
+
+    def atoms(self) -> tuple[Tensor, Tensor]:
+        """For each atom that is read, its row and its place in that row."""
+        raise NotImplementedError
 
     @abstractmethod
     def budget(self, effort: str) -> Budget: ...

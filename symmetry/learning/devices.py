@@ -6,9 +6,9 @@ from typing import TypeVar
 import torch
 from torch import Tensor
 
-from ..errors import InputError
+from ..errors import SetupError
 
-Result = TypeVar("Result")
+T = TypeVar("T")
 _EAGER_STEPS = 2
 
 
@@ -17,7 +17,7 @@ def find_device(name: str | None) -> torch.device:
         return torch.device("cuda" if torch.cuda.is_available() else "cpu")
     present = ["cpu", *(f"cuda:{number}" for number in range(torch.cuda.device_count()))]
     if {"cuda": "cuda:0"}.get(str(name), str(name)) not in present:
-        raise InputError(f"There is no device {name!r} here. Choose from: {', '.join(present)}.")
+        raise SetupError(f"There is no device {name!r} here. Choose from: {', '.join(present)}.")
     return torch.device(name)
 
 
@@ -25,7 +25,7 @@ def describe(device: torch.device) -> str:
     return f"cuda ({torch.cuda.get_device_name(device)})" if device.type == "cuda" else "cpu"
 
 
-def halving(batch: int, work: Callable[[int], Result]) -> Result:
+def halving(batch: int, work: Callable[[int], T]) -> T:
     """Call `work(batch)`, and again with half the batch whenever memory runs out."""
     while True:
         try:
@@ -38,7 +38,7 @@ def halving(batch: int, work: Callable[[int], Result]) -> Result:
         torch.cuda.empty_cache()
 
 
-class Replayed:
+class CudaGraphStep:
     """Records a step as a CUDA graph after a warm-up: one launch then replaces a hundred."""
 
     def __init__(self, step: Callable[..., None]) -> None:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.stats import rankdata
 from torch import Tensor
 
-from ..sample import Clouds, Label, Sample
+from ..sample import Label, Sample
 from ..stats.seeds import Seed
 
 MAX_CLASSES = 100
@@ -20,7 +20,7 @@ _TAIL = 0.002
 
 
 @dataclass(frozen=True)
-class Target:
+class LabelTarget:
     """values: (rows, slots, components). weights: (rows, slots), 0 where the label is missing.
 
     A per-atom label has a slot for each common species; any other has one. Class weights balance
@@ -52,14 +52,15 @@ class Target:
         return (each * self.weights[:, None]).sum(2)
 
 
-def make_target(sample: Sample, label: Label, device: torch.device, seed: Seed) -> Target | str:
+def make_target(
+    sample: Sample, label: Label, device: torch.device, seed: Seed
+) -> LabelTarget | str:
     """The target, or the reason why t is undefined."""
     if label.kind == "class":
         return class_target(label.values, device)
     values = label.values.reshape(len(label.values), 1, -1)
     if label.kind == "atom-vector":
-        assert isinstance(sample.data, Clouds)
-        values = _one_atom_per_species(sample.data, label.values, seed)
+        values = _one_atom_per_species(*sample.data.atoms(), label.values, seed)
     known = np.isfinite(values).all(2)
     if known.any(1).sum() < 2 * MIN_CLASS_ROWS:
         return "the label is missing in nearly all rows"
@@ -71,7 +72,7 @@ def make_target(sample: Sample, label: Label, device: torch.device, seed: Seed) 
     values = _without_tails(np.where(known[..., None], values, 0), known)
     weights = known * len(known) / known.sum()
     as_tensors = (torch.as_tensor(part, device=device).float() for part in (values, weights))
-    return Target(label.kind, *as_tensors)
+    return LabelTarget(label.kind, *as_tensors)
 
 
 def other_readings(label: Label) -> list[Label] | None:
@@ -105,7 +106,7 @@ def _ranks_or_classes(name: str, column: NDArray[np.float64]) -> Label:
     return Label(name, "class", classes)
 
 
-def class_target(codes: NDArray[np.int64], device: torch.device) -> Target | str:
+def class_target(codes: NDArray[np.int64], device: torch.device) -> LabelTarget | str:
     counts = np.bincount(codes[codes >= 0], minlength=1)
     kept = np.argsort(-counts, kind="stable")[:MAX_CLASSES]
     kept = kept[counts[kept] >= MIN_CLASS_ROWS]
@@ -115,7 +116,7 @@ def class_target(codes: NDArray[np.int64], device: torch.device) -> Target | str
         return f"fewer than two classes have {MIN_CLASS_ROWS} rows"
     members = torch.as_tensor(codes[:, None] == kept, device=device).float()
     weights = (members / members.mean(0)).mean(1, keepdim=True)
-    return Target("class", members[:, None], weights)
+    return LabelTarget("class", members[:, None], weights)
 
 
 def _without_tails(values: NDArray[np.float64], known: NDArray[np.bool_]) -> NDArray[np.float64]:
@@ -125,18 +126,27 @@ def _without_tails(values: NDArray[np.float64], known: NDArray[np.bool_]) -> NDA
 
 
 def _one_atom_per_species(
-    clouds: Clouds, vectors: NDArray[np.float64], seed: Seed
+    sizes: NDArray[np.int64],
+    species: NDArray[np.int64] | None,
+    vectors: NDArray[np.float64],
+    seed: Seed,
 ) -> NDArray[np.float64]:
     """(rows, slots, 3): the vector of one random atom of each common species, and of the rest."""
     rng = seed.numpy()
-    if clouds.species is None:
+    if species is None:
         slots = rng.integers(_ATOM_SLOTS, size=len(vectors))
     else:
-        ranks = np.argsort(np.argsort(-np.bincount(clouds.species), kind="stable"))
-        slots = np.minimum(ranks[clouds.species], _ATOM_SLOTS - 1)
-    cells = np.repeat(np.arange(len(clouds)), clouds.sizes) * _ATOM_SLOTS + slots
+        ranks = np.argsort(np.argsort(-np.bincount(species), kind="stable"))
+        slots = np.minimum(ranks[species], _ATOM_SLOTS - 1)
+    cells = np.repeat(np.arange(len(sizes)), sizes) * _ATOM_SLOTS + slots
     shuffled = rng.permutation(len(vectors))
     filled, first = np.unique(cells[shuffled], return_index=True)
-    chosen = np.full((len(clouds) * _ATOM_SLOTS, vectors.shape[1]), np.nan)
+    chosen = np.full((len(sizes) * _ATOM_SLOTS, vectors.shape[1]), np.nan)
     chosen[filled] = vectors[shuffled[first]]
-    return chosen.reshape(len(clouds), _ATOM_SLOTS, -1)
+    return chosen.reshape(len(sizes), _ATOM_SLOTS, -1)
+
+
+def turned(kind: str, values: Tensor, elements: Tensor) -> Tensor:
+    """(n, components) values of a label, each under its own element."""
+    target = LabelTarget(kind, values[:, None], values.new_ones(len(values), 1))
+    return target.posed(elements[:, None])[:, 0, 0]

@@ -8,10 +8,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
-from ..groups import Group
-from ..kinds.rows import Learner
+from ..groups.base import Group
 from ..stats.seeds import Seed, uniform
-from .devices import Replayed, halving
+from .devices import CudaGraphStep, halving
+from .learner import Learner
 from .optimizer import FlatAdam
 from .progress import Progress
 
@@ -24,7 +24,7 @@ _STEPS_PER_EPOCH = 256
 
 
 @dataclass(frozen=True)
-class Problem:
+class Discrimination:
     """What to learn. `poses` replace the stored poses, to plant an alignment.
 
     With `moved`, as in the paper, each row is seen in its one pose and labelled by this flag.
@@ -52,7 +52,7 @@ class Problem:
 class Scorer:
     """A network with its inputs. A positive logit means "stored"."""
 
-    def __init__(self, problem: Problem, seed: Seed) -> None:
+    def __init__(self, problem: Discrimination, seed: Seed) -> None:
         self.problem = problem
         self.device = problem.learner.inputs[0].device
         self.network = initialized(problem.learner.build(), seed).to(self.device)
@@ -85,7 +85,9 @@ class Scorer:
         return halving(batch, in_batches).nan_to_num(0, 0, 0)
 
 
-def fit(problem: Problem, train: Tensor, check: Tensor, seed: Seed, progress: Progress) -> Scorer:
+def fit(
+    problem: Discrimination, train: Tensor, check: Tensor, seed: Seed, progress: Progress
+) -> Scorer:
     """Train on the rows `train`, and keep the weights that do best on the rows `check`."""
     recipe = problem.learner.recipe
     batch = recipe.batch
@@ -97,7 +99,12 @@ def fit(problem: Problem, train: Tensor, check: Tensor, seed: Seed, progress: Pr
 
 
 def _fit(
-    problem: Problem, train: Tensor, check: Tensor, batch: int, seed: Seed, progress: Progress
+    problem: Discrimination,
+    train: Tensor,
+    check: Tensor,
+    batch: int,
+    seed: Seed,
+    progress: Progress,
 ) -> Scorer:
     recipe = problem.learner.recipe
     scorer = Scorer(problem, seed / "weights")
@@ -109,7 +116,7 @@ def _fit(
     def update(index: Tensor, elements: Tensor) -> None:
         optimizer.step(scorer.loss(index, scorer.logits(index, elements)))
 
-    step: Callable[[Tensor, Tensor], None] = Replayed(update) if train.is_cuda else update
+    step: Callable[[Tensor, Tensor], None] = CudaGraphStep(update) if train.is_cuda else update
     epochs = math.ceil(stage * _CHECKS * batch / len(train))
     order = uniform(generator, epochs, len(train)).argsort(1).flatten()
     kept = problem.learner.encode and problem.orbits(train, recipe.draws, generator)

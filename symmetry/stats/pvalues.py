@@ -62,8 +62,3 @@ def norm_p_value(table: Tensor, generator: torch.Generator) -> float:
             return _EXCEEDANCES / (drawn + int(hits[_EXCEEDANCES - reached - 1]) + 1)
         drawn, reached = drawn + count, reached + len(hits)
     return (reached + 1) / (drawn + 1)
-
-
-def corrected(p_value: float, share: float) -> float:
-    """Bonferroni's correction, for a test that was given this share of the level."""
-    return min(1.0, p_value / share)

@@ -1,18 +1,16 @@
 """Units: sets of rows that are not independent, and so stay on one side of every split."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from torch import Tensor
 
-from ..kinds.rows import Rows
 from ..results import Caveat
-from .copies import dominated, find_copies
-from .ids import Ids, numbered
-from .seeds import Seed
+from .copies import CopyDescriptor, dominated, find_copies
+from .ids import Ids
+from .levels import MIN_UNITS
 
-MIN_UNITS = 8
 # A few look-alikes occur in any large set; they are kept together without a warning.
 _NOTABLE_SHARE = 0.05
 
@@ -27,12 +25,13 @@ class Units:
     caveats: tuple[Caveat, ...] = ()
 
 
-def find_units(rows: Rows, given: NDArray[Any] | None, seed: Seed) -> Units:
-    """The given units, merged where they are near-copies; single rows when there are too few."""
-    start = np.arange(len(rows)) if given is None else numbered(given)
-    ids, stated = find_copies(rows, start, seed), start.max() + 1
+def find_units(
+    start: Ids, descriptors: Iterable[CopyDescriptor], identities: Tensor | None
+) -> Units:
+    """The units `start`, merged where they are near-copies; single rows when there are too few."""
+    ids, stated = find_copies(descriptors, identities, start), start.max() + 1
     # Real units that all look alike are what an alignment is. Ids of single rows prove nothing.
-    real = 2 * stated <= len(rows) or dominated(start)
+    real = 2 * stated <= len(start) or dominated(start)
     trusted = real and (dominated(ids) or ids.max() + 1 < MIN_UNITS)
     ids = start if trusted else ids
     sizes = np.bincount(ids)

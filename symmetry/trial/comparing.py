@@ -8,7 +8,7 @@ from scipy.special import stdtrit
 
 from ..stats.ids import Ids
 from ..stats.intervals import LEVEL, margin
-from .results import MODEL_OF_SETTING, SETTINGS, Run, Score, Trial
+from .results import MODEL_OF_SETTING, TRIAL_SETTINGS, Run, Score, Trial, TrialVerdict
 
 
 def compare(runs: Sequence[Run], *, label: str, kind: str, effort: str) -> Trial:
@@ -16,7 +16,7 @@ def compare(runs: Sequence[Run], *, label: str, kind: str, effort: str) -> Trial
     runs = sorted(runs, key=lambda run: run.seed)
     values = {
         setting: np.array([r.scores[setting] for r in runs if r.model == MODEL_OF_SETTING[setting]])
-        for setting in SETTINGS
+        for setting in TRIAL_SETTINGS
     }
     groupings = [np.array(ids) for ids in runs[0].groupings]
     is_accuracy = kind == "class"
@@ -28,9 +28,9 @@ def compare(runs: Sequence[Run], *, label: str, kind: str, effort: str) -> Trial
         scores[setting] = Score(mean, max(mean - half, 0.0), high)
 
     gains = (values["TF"] - values["FF"]) * (1 if is_accuracy else -1)
-    augmentation = "unclear"
+    augmentation = TrialVerdict.UNCLEAR
     if abs(gains.mean()) > half_width(gains, groupings, size["FF"]):
-        augmentation = "helps" if gains.mean() > 0 else "hurts"
+        augmentation = TrialVerdict.HELPS if gains.mean() > 0 else TrialVerdict.HURTS
     return Trial(
         label=label,
         kind=kind,
@@ -63,7 +63,7 @@ def _in_words(scores: dict[str, Score], augmentation: str, is_accuracy: bool) ->
         setting: f"{score.mean:.1%}" if is_accuracy else f"{score.mean:.3g}"
         for setting, score in scores.items()
     }
-    finding = "makes no clear difference" if augmentation == "unclear" else augmentation
+    finding = "makes no clear difference" if augmentation == TrialVerdict.UNCLEAR else augmentation
     metric = "balanced accuracy" if is_accuracy else "mean absolute error"
     return (
         f"On the stored poses, augmentation {finding} for these small models: {metric} "

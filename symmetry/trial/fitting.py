@@ -12,7 +12,7 @@ from ..learning.training import initialized
 from ..options import Options
 from ..sample import Label, Sample
 from ..stats.seeds import Seed, uniform
-from .problem import Problem
+from .problem import TrialProblem
 from .results import Run
 
 # Elements drawn per test row from an infinite group. A finite one is used whole.
@@ -34,8 +34,8 @@ def run_model(
 
     For one `number`, the plain and the augmented model start alike and meet the same batches.
     """
-    problem = Problem(sample, label, options)
-    seed, budget = Seed(options.seed) / "trial" / number, problem.examples.budget(options.effort)
+    problem = TrialProblem(sample, label, options)
+    seed, budget = Seed(options.seed) / "trial" / number, problem.inputs.budget(options.effort)
     network = build(problem, budget.width, seed / "weights", equivariant=model == "equivariant")
     curve = fit(problem, network, budget, seed, progress, augment=model == "augmented")
     scores = _test(problem, network, model, seed / "test")
@@ -50,14 +50,14 @@ def run_model(
     )
 
 
-def build(problem: Problem, width: int, seed: Seed, *, equivariant: bool) -> nn.Module:
+def build(problem: TrialProblem, width: int, seed: Seed, *, equivariant: bool) -> nn.Module:
     kind, outputs = problem.goal.kind, problem.goal.values.shape[1]
-    network = problem.examples.network(kind, outputs, width, equivariant=equivariant)
+    network = problem.inputs.network(kind, outputs, width, equivariant=equivariant)
     return initialized(network, seed).to(problem.device)
 
 
 def fit(
-    problem: Problem,
+    problem: TrialProblem,
     network: nn.Module,
     budget: Budget,
     seed: Seed,
@@ -87,7 +87,7 @@ def fit(
     for number, rows in enumerate(order.split(stage * batch)[:_CHECKS], 1):
         for index, elements in zip(rows.split(batch), poses_of(rows).split(batch), strict=True):
             lines, owners = problem.lines(index)
-            outputs = network(*problem.examples.posed(index, elements))
+            outputs = network(*problem.inputs.posed(index, elements))
             optimizer.step(goal.loss(outputs, lines, elements[owners]))
         guesses = predict(problem, network, problem.check, check_poses)
         score = float(goal.scores(guesses, *problem.lines(problem.check)).mean())
@@ -101,22 +101,22 @@ def fit(
 
 
 @torch.no_grad()
-def predict(problem: Problem, network: nn.Module, rows: Tensor, poses: Tensor) -> Tensor:
+def predict(problem: TrialProblem, network: nn.Module, rows: Tensor, poses: Tensor) -> Tensor:
     """(poses, lines, components) in the stored frame, for the rows under (poses, rows, d, d)."""
-    batch = 4 * problem.examples.budget("standard").batch
+    batch = 4 * problem.inputs.budget("standard").batch
 
     def guess(index: Tensor, elements: Tensor) -> Tensor:
-        outputs = network(*problem.examples.posed(index, elements))
+        outputs = network(*problem.inputs.posed(index, elements))
         return problem.goal.guesses(outputs, elements[problem.lines(index)[1]])
 
     return torch.stack([torch.cat([*map(guess, rows.split(batch), p.split(batch))]) for p in poses])
 
 
-def _stored(problem: Problem, rows: Tensor) -> Tensor:
+def _stored(problem: TrialProblem, rows: Tensor) -> Tensor:
     return problem.group.identity(problem.device).expand(1, len(rows), -1, -1)
 
 
-def _test(problem: Problem, network: nn.Module, model: str, seed: Seed) -> dict[str, Tensor]:
+def _test(problem: TrialProblem, network: nn.Module, model: str, seed: Seed) -> dict[str, Tensor]:
     rows, group = problem.test, problem.group
     stored = predict(problem, network, rows, _stored(problem, rows))
     guesses = {"equivariant": stored}

@@ -9,13 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from ..learning.targets import Target
-
-
-def turned(kind: str, values: Tensor, elements: Tensor) -> Tensor:
-    """(n, components) values of a label, each under its own element."""
-    target = Target(kind, values[:, None], values.new_ones(len(values), 1))
-    return target.posed(elements[:, None])[:, 0, 0]
+from ..learning.targets import turned
 
 
 @dataclass(frozen=True)

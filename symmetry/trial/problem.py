@@ -8,32 +8,30 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from ..errors import InputError
-from ..kinds.clouds.rows import CloudRows
-from ..kinds.clouds.trial.sites import Sites
-from ..kinds.images.rows import ImageRows
-from ..kinds.images.trial import Pictures
-from ..kinds.preparing import Prepared, check_options, prepare
-from ..kinds.trial_inputs import Examples
+from ..kinds.preparing import check_options, find_kind, prepare
+from ..kinds.trial_inputs import TrialInputs
 from ..learning.targets import class_target, make_target
 from ..options import Options
-from ..sample import Clouds, Label, Sample
+from ..sample import Label, Sample
 from ..stats.ids import numbered
+from ..stats.levels import MIN_UNITS
 from ..stats.seeds import Seed
 from ..stats.splits import make_splits
-from ..stats.units import MIN_UNITS
 from .goal import Goal
 
 MIN_ROWS = 50
 
-_examples: WeakKeyDictionary[object, Examples] = WeakKeyDictionary()
+# The models of one trial share their inputs, which take seconds to make.
+_inputs: WeakKeyDictionary[object, TrialInputs] = WeakKeyDictionary()
 
 
 def check_trial(sample: Sample, label: Label, options: Options) -> None:
     """Refuse what a trial cannot do, before anything is trained."""
-    if check_options(sample, options).group == "permutation" or sample.data.kind == "vector":
+    kind, group = find_kind(sample.data, check_options(sample, options).group)
+    if not kind.tried:
         raise InputError(
-            "A trial turns or mirrors clouds, molecules, crystals and images; it has no model "
-            "for atom order or plain vectors. `symaudit run` can audit those."
+            f"A trial has no model for {sample.data.kind} data under {group.name}, where a "
+            f"row's pose is {kind.pose}. `symaudit run` can audit that."
         )
     if options.ordered or options.origin != "centroid":
         raise InputError("A trial centres each row and ignores order; drop `ordered` and `origin`.")
@@ -46,14 +44,16 @@ def check_trial(sample: Sample, label: Label, options: Options) -> None:
         )
 
 
-class Problem:
+class TrialProblem:
     """`train`, `check` and `test` are labelled rows. The same seed gives every model the same."""
 
     def __init__(self, sample: Sample, label: Label, options: Options) -> None:
         check_trial(sample, label, options)
         prepared, seed = prepare(sample, options), Seed(options.seed) / "trial"
         self.group, self.device = prepared.rows.group, prepared.rows.device
-        self.examples = _examples_of(prepared, seed / "sites")
+        if prepared.rows not in _inputs:
+            _inputs[prepared.rows] = prepared.rows.trial_inputs(seed / "sites")
+        self.inputs = _inputs[prepared.rows]
         values, owners = self._lines_of(sample, label)
         labelled = np.unique(owners[np.isfinite(values).all(1)])
         units = numbered(prepared.units.ids[labelled])
@@ -77,8 +77,7 @@ class Problem:
         """The goal's lines for the rows `index`, and for each the place of its row in `index`."""
         if self.goal.kind != "atom-vector":
             return index, torch.arange(len(index), device=self.device)
-        assert isinstance(self.examples, Sites)
-        return self.examples.of_rows(index)
+        return self.inputs.lines(index)
 
     def _lines_of(
         self, sample: Sample, label: Label
@@ -92,17 +91,6 @@ class Problem:
             return np.where(members.any(1, keepdims=True), members, np.nan), rows
         if label.kind != "atom-vector":
             return label.values.reshape(len(rows), -1), rows
-        assert isinstance(self.examples, Sites) and isinstance(sample.data, Clouds)
-        sites, sizes = self.examples.densities, sample.data.sizes
-        owners, place = sites.owners.cpu().numpy(), sites.place.cpu().numpy()
+        sizes, _ = sample.data.atoms()
+        owners, place = (part.cpu().numpy() for part in self.inputs.atoms())
         return label.values[(sizes.cumsum() - sizes)[owners] + place], owners
-
-
-def _examples_of(prepared: Prepared, seed: Seed) -> Examples:
-    rows = prepared.rows
-    if isinstance(rows, ImageRows):
-        return Pictures(rows)
-    assert isinstance(rows, CloudRows)
-    if rows not in _examples:
-        _examples[rows] = Sites(rows, seed)
-    return _examples[rows]

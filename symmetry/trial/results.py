@@ -1,10 +1,13 @@
 """What a trial returns. Imports nothing heavy, so a cached trial never loads torch."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from ..results import Result, in_report
 
 # In FF, TF, TT and FT the first letter says whether training was augmented, and the second
 # whether the test rows were transformed.
-SETTINGS = ("FF", "TF", "TT", "FT", "averaged", "equivariant")
+TRIAL_SETTINGS = ("FF", "TF", "TT", "FT", "averaged", "equivariant")
 MODEL_OF_SETTING = {
     "FF": "plain",
     "FT": "plain",
@@ -15,6 +18,12 @@ MODEL_OF_SETTING = {
 }
 MODELS = tuple(dict.fromkeys(MODEL_OF_SETTING.values()))
 SEEDS = {"quick": 3, "standard": 3, "thorough": 5}
+
+
+class TrialVerdict(StrEnum):
+    HELPS = "helps"
+    HURTS = "hurts"
+    UNCLEAR = "unclear"
 
 
 @dataclass(frozen=True)
@@ -36,15 +45,15 @@ class Run:
 
 @dataclass(frozen=True)
 class Score:
-    """A mean over seeds and test rows, with its 95% interval."""
+    """A mean over seeds and test rows, with its 95% interval. Stored as None if not finite."""
 
-    mean: float
-    low: float
-    high: float
+    mean: float = field(metadata=in_report(optional=True))
+    low: float = field(metadata=in_report(optional=True))
+    high: float = field(metadata=in_report(optional=True))
 
 
 @dataclass(frozen=True)
-class Trial:
+class Trial(Result):
     """The six settings for one label. `rows` counts the labelled rows of all three splits.
 
     `augmentation` is helps, hurts or unclear: TF against FF, on the same test rows.

@@ -22,7 +22,7 @@ _MEND = "mend the markers, or delete them with all between them, and publish aga
 
 
 @dataclass(frozen=True)
-class Layout:
+class CardParts:
     """A card, cut around its section. With no section yet, the cut is where one belongs."""
 
     before: bytes
@@ -61,7 +61,7 @@ class Layout:
         return nearest[0] if nearest else b"\n"
 
 
-def cut(card: bytes) -> Layout:
+def cut(card: bytes) -> CardParts:
     """Find the section. Markers in code or in the YAML header are the owner's text."""
     if b"\0" in card:
         raise InputError("README.md is UTF-16 or binary; save it as UTF-8 and publish again.")
@@ -79,11 +79,11 @@ def cut(card: bytes) -> Layout:
     markers = _markers(blocks, texts, first_line, unclosed)
     if not markers:
         position = len(card) if unclosed is None else offsets[_line_above(blocks, unclosed)]
-        return Layout(card[:position], b"", card[position:])
+        return CardParts(card[:position], b"", card[position:])
     first, last = (line - first_line for line in _pair(markers))
     start = offsets[first] + lines[first].index(b"<")
     end = offsets[last] + lines[last].rindex(b">") + 1
-    return Layout(card[:start], card[start:end], card[end:])
+    return CardParts(card[:start], card[start:end], card[end:])
 
 
 def _lines(block: Token) -> range:

@@ -6,12 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from ...symmetry.errors import InputError
-from ..drawing import formats
 from ..rendering import figure, wording
 from ..rendering.command import repeat_command
 from ..report.model import Report
-from . import escaping as inert
-from . import markers
+from ..settings import SETTINGS
+from . import escaping, markers
 from .entries import Entry, Key
 
 HIDDEN_FOLDER = ".symaudit"
@@ -69,9 +68,11 @@ def _section(entries: list[Entry], files_url: str) -> Iterator[str]:
             yield f"### {title(entry.key)}"
         yield summary(report)
         details = [_table(report)] if wording.findings(report) else []
-        details += [f"**{topic}.** {inert.text(text)}" for topic, text in wording.upshots(report)]
+        details += [
+            f"**{topic}.** {escaping.text(text)}" for topic, text in wording.upshots(report)
+        ]
         if notes := wording.notes(report):
-            details.append("\n".join(f"- Note: {inert.text(note)}" for note in notes))
+            details.append("\n".join(f"- Note: {escaping.text(note)}" for note in notes))
         provenance = list(_provenance(entry, report, files_url))
         if len(entries) > _MOST_UNFOLDED:
             provenance = [
@@ -80,7 +81,7 @@ def _section(entries: list[Entry], files_url: str) -> Iterator[str]:
                 "</details>",
             ]
         yield from (*details, *provenance, "\n".join(map(_data, entry.runs)))
-    yield f"**How to read this.** {inert.text(' '.join(wording.legend(reports)))}"
+    yield f"**How to read this.** {escaping.text(' '.join(wording.legend(reports)))}"
     yield (
         f"Method: {wording.PAPER_AUTHORS}, [{wording.PAPER_TITLE}]({wording.PAPER_URL}), "
         "ICLR 2026 (arXiv:2510.01349)."
@@ -89,35 +90,33 @@ def _section(entries: list[Entry], files_url: str) -> Iterator[str]:
 
 def title(key: Key) -> str:
     """What tells an entry from the others, in Markdown."""
-    parts = [f"{inert.name(key.config)} / {inert.name(key.split)}", inert.name(key.group)]
-    if key.atoms:
-        parts.append(f"atoms with {inert.name(key.atoms)}")
-    if key.origin != "centroid":
-        parts.append(f"{inert.text(key.origin)} origin")
-    return ", ".join([*parts, "order seen"] if key.ordered else parts)
+    parts = [f"{escaping.name(key.config)} / {escaping.name(key.split)}", escaping.name(key.group)]
+    for name, value in key.variant:
+        how = SETTINGS[name]
+        parts.append(
+            how.heading.format(value=value if value in how.choices else escaping.name(str(value)))
+        )
+    return ", ".join(parts)
 
 
 def summary(report: Report) -> str:
     """The verdict and its evidence, in Markdown."""
-    return f"**{inert.text(wording.headline(report))}** {inert.text(wording.evidence(report))}"
+    return (
+        f"**{escaping.text(wording.headline(report))}** {escaping.text(wording.evidence(report))}"
+    )
 
 
 def _table(report: Report) -> str:
     rows = [
         (
-            inert.text(found.subject)
-            + ("" if found.label is None else f" {inert.name(found.label)}"),
-            inert.text(found.answer),
-            inert.text(found.score),
+            escaping.text(found.subject)
+            + ("" if found.label is None else f" {escaping.name(found.label)}"),
+            escaping.text(found.answer.phrase),
+            escaping.text(found.score),
             found.p_value.replace(" ", "&nbsp;"),
         )
-        for found in wording.findings(report, every_scale=False)
+        for found in wording.findings(report, brief=True)
     ]
-    if report.global_ and len(report.global_.per_class) > 1:
-        rows[1:1] = [
-            (f"{which} class, {inert.name(result.name)}", "", formats.m_score(result), "")
-            for which, result in zip(("Lowest", "Highest"), report.global_.per_class, strict=False)
-        ]
     head = [("Tested", "Result", "Score (95% interval)", "p-value"), ("---",) * 4]
     return "\n".join(f"| {' | '.join(cells)} |" for cells in (*head, *rows))
 
@@ -127,12 +126,12 @@ def _provenance(entry: Entry, report: Report, files_url: str) -> Iterator[str]:
         yield f"![{caption}]({files_url}{figure_path(entry.key)})"
     dataset = report.dataset
     if dataset.location == "hub" and dataset.revision:
-        version = f"at revision {inert.name(dataset.revision[:12])}"
+        version = f"at revision {escaping.name(dataset.revision[:12])}"
     else:
-        version = f"with data fingerprint {inert.name(dataset.fingerprint[:12])}"
+        version = f"with data fingerprint {escaping.name(dataset.fingerprint[:12])}"
     yield (
-        f"Audited {wording.coverage(report)} of {inert.name(entry.key.config)} / "
-        f"{inert.name(entry.key.split)} {version}, by symaudit {inert.text(report.version)} "
+        f"Audited {wording.coverage(report)} of {escaping.name(entry.key.config)} / "
+        f"{escaping.name(entry.key.split)} {version}, by symaudit {escaping.text(report.version)} "
         f"([full report]({files_url}{report_path(entry.key)})). To repeat it:"
     )
     yield "\n".join(["```bash", *map(repeat_command, entry.runs), "```"])

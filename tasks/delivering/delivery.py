@@ -14,7 +14,7 @@ from ..runtime import terminal
 from ..runtime.errors import one_line
 from ..runtime.files import write_atomically
 from ..runtime.steps import step
-from . import folders as outputs
+from . import folders
 
 publish_report = step(publishing.publish)
 
@@ -37,12 +37,12 @@ def deliver(
     trained: Sequence[Run] = (),
 ) -> Delivered:
     """The files come first, and a failure of the card or of MLflow does not stop the other."""
-    folder = out or outputs.default_folder(report)
+    folder = out or folders.default_folder(report)
     page = render_html(report)
     report.write(folder / "report.json")
     write_atomically(folder / "report.html", page.encode())
     if out:
-        outputs.write_card(report, folder)
+        folders.write_card(report, folder)
     places = {"report": str(folder / "report.html")}
 
     published, failure = None, None

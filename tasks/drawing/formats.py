@@ -1,6 +1,6 @@
 """How figures and names are written, the same on the page, in the charts and on the card."""
 
-from ..report.model import Accuracy, Score, TaskTest
+import textwrap
 
 LONGEST_NAME = 60
 
@@ -20,31 +20,11 @@ def ratio(value: float) -> str:
     return f"{value:.2f}" if value < 100 else f"{value:,.0f}"
 
 
-def m_score(result: Accuracy) -> str:
-    return f"m = {result.m:.3f} ({result.low:.3f} to {result.high:.3f})"
-
-
-def t_score(result: TaskTest) -> str:
-    if result.t is None:
-        return "t is undefined"
-    if result.low is None or result.high is None:
-        return f"t = {ratio(result.t)}"
-    return f"t = {ratio(result.t)} ({ratio(result.low)} to {ratio(result.high)})"
-
-
 def quantity(value: float, digits: int = 3) -> str:
     """A figure in the label's own unit, whatever its size."""
     if 10 ** (digits - 1) <= abs(value) < 1e7:
         return f"{value:,.0f}"
     return f"{value:#.{digits}g}"
-
-
-def trial_score(score: Score | None) -> str:
-    if score is None or score.mean is None:
-        return "n/a"
-    if score.low is None or score.high is None:
-        return quantity(score.mean)
-    return f"{quantity(score.mean)} ({quantity(score.low)} to {quantity(score.high)})"
 
 
 def metric(name: str | None) -> str:
@@ -59,3 +39,8 @@ def one_line(text: str) -> str:
 def short_name(name: str, limit: int = LONGEST_NAME) -> str:
     name = one_line(name) or "(blank)"
     return name if len(name) <= limit else f"{name[: limit - 3]}..."
+
+
+def wrapped(text: str) -> str:
+    """For the terminal, beside a heading."""
+    return textwrap.fill(text, 89)

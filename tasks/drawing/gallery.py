@@ -7,9 +7,7 @@ from io import BytesIO
 from itertools import cycle, product
 from typing import NamedTuple
 
-from PIL import Image
-
-from ..report.model import Picture, Sketch
+from ...symmetry.kinds.figures import Picture, Sketch
 from .svg import MUTED, Canvas
 
 SIDE = 160
@@ -38,6 +36,8 @@ class _Spot(NamedTuple):
 
 
 def picture_url(picture: Picture) -> str:
+    from PIL import Image
+
     pixels = b64decode(picture.pixels)
     mode = "L" if len(pixels) == picture.side**2 else "RGB"
     file = BytesIO()

@@ -168,3 +168,20 @@ def _draw_estimate(canvas: Canvas, *spots: tuple[float, float], colour: str) -> 
     low, value, high = spots
     canvas.line(low, high, colour, stroke_width=2, stroke_linecap="round")
     canvas.add("circle", cx=value[0], cy=value[1], r=4, fill=colour)
+
+
+def estimate(name: str, at: float, low: float | None, high: float | None, colour: str) -> Estimate:
+    return Estimate(name, at, at if low is None else low, at if high is None else high, str(colour))
+
+
+def interval_chart(description: str, rows: Sequence[Estimate], axis: Axis, width: int) -> str:
+    height = 52 + 22 * len(rows)
+    canvas = Canvas(width, height, description)
+    draw_intervals(canvas, Box(0, width, 22, height), rows, axis)
+    return canvas.render()
+
+
+def draw_panel(canvas: Canvas, box: Box, rows: Sequence[Estimate], axis: Axis) -> None:
+    """The intervals in a narrow part of the card's figure."""
+    inside = box._replace(top=box.top + 18, right=box.right - 16, bottom=box.bottom - 10)
+    draw_intervals(canvas, inside, rows, axis, stacked=True)

@@ -13,19 +13,20 @@ from .columns.default_label import default_label
 from .columns.label_values import build_label, stored_value
 from .columns.labels import LabelSpec
 from .columns.probe import probe_of
-from .columns.roles import Settler
 from .columns.selection import Selection, select
 from .columns.units import choose_unit
 from .errors import BadRowError, LabelsOverBudgetError
 from .limits import LimitError
 from .options import DataOptions
-from .readers.positions.assembly import CloudAssembly, ImageAssembly
+from .readers import choose_reader, find_readers
+from .records import Row
+from .records.fields import Fields
 from .sources.address import Address
 from .sources.fingerprint import fingerprint
 from .sources.layout import Layout
 from .sources.listing import Listing, list_files
 from .tables.opening import open_table
-from .tables.table import Draw, Request, Row, Table
+from .tables.table import Draw, Request, Table
 from .target import Loaded, Target
 
 _NO_ROOM_FOR_LABELS = Caveat(
@@ -66,10 +67,11 @@ def load_target(
             raise InputError(f"The data of {target.source} changed during the audit; run it again.")
         request = Request(options.rows, options.seed, options.max_download, without)
         with open_table(listing, split, request) as (table, caveats):
-            first = select(table.columns, options, listing.source)
+            first = select(find_readers(Fields(table.columns), options, listing.source))
             loaded = _read(*_draw(table, first), listing, options, progress)
             # Without a schema, a column such as the cell may first show in a late row.
-            if (final := select(table.columns, options, listing.source)) != first:
+            final = select(find_readers(Fields(table.columns), options, listing.source))
+            if final != first:
                 loaded = _read(*_draw(table, final), listing, options, progress)
     progress(1.0)
     return replace(loaded, warnings=caveats + loaded.warnings)
@@ -93,22 +95,16 @@ def _read(
     options: DataOptions,
     progress: Callable[[float], None],
 ) -> Loaded:
-    candidates = selection.candidates
-    probe, rows = probe_of(draw.rows, candidates.geometry)
-    settler = Settler(candidates, probe, options.seed, listing.files)
-    roles = settler.roles(selection.fields, listing.source)
-    assembly: Any = (
-        ImageAssembly(options)
-        if "image" in roles.columns
-        else CloudAssembly(options, candidates.atoms, roles.columns.get("species"))
-    )
+    probe, rows = probe_of(draw.rows, selection.readers, listing.files)
+    assembly, fields, reader_caveats = choose_reader(selection.readers, probe, listing.source)
+    used = {column for field in fields.values() for column in field.columns}
     values: dict[LabelSpec, list[Any]] = {spec: [] for spec in selection.specs()}
     numbers, clusters, skipped = [], [], _Skipped(draw.count)
     for done, row in enumerate(rows, 1):
         try:
             if row.problem:
                 raise BadRowError(row.problem)
-            assembly.add(roles.read(row), row)
+            assembly.add(row)
         except BadRowError as error:
             skipped.add(row, error)
         except LimitError as error:
@@ -122,7 +118,7 @@ def _read(
             progress(done / draw.count)
     data, data_caveats = assembly.finish()
 
-    free = [[s for s in tier if not s.columns() & roles.used] for tier in selection.evident]
+    free = [[s for s in tier if not s.columns() & used] for tier in selection.evident]
     labels, label_caveats = default_label(free, values, assembly.structures)
     labels += [build_label(spec, values[spec], assembly.structures) for spec in selection.asked]
     unit, codes, unit_caveats = choose_unit(
@@ -130,10 +126,10 @@ def _read(
         [values[spec] for spec in selection.classes],
         asked=bool(options.unit),
     )
-    caveats = [*draw.caveats, *roles.caveats, *data_caveats, *skipped.caveats()]
+    caveats = [*draw.caveats, *reader_caveats, *data_caveats, *skipped.caveats()]
     return Loaded(
         Sample(data, tuple(labels), codes, np.array(clusters) if draw.clustered else None),
-        roles.columns,
+        {role: field.name for role, field in fields.items()},
         draw.total,
         len(numbers),
         skipped.count,

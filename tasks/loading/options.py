@@ -3,30 +3,60 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from ...symmetry.errors import InputError, unknown_name
+from ...symmetry.kinds import KINDS
+from ...symmetry.options import Options, check_choices, setting
+from ...symmetry.results import LABEL_KINDS
 
-ROLES = ("positions", "species", "cell", "image", "text")
+ROLES = tuple(role for kind in KINDS for role in kind.roles)
+# A sample is read from one of these. The other roles go with one.
+MAIN_ROLES = tuple(kind.roles[0] for kind in KINDS if kind.roles)
+
+
+def parse_size(text: str) -> int:
+    """Bytes from a size such as 500MB, 1.5 GiB or 2g."""
+    from pydantic import ByteSize, TypeAdapter, ValidationError
+
+    # pydantic alone would read 1,5GB as 1 byte.
+    if match := re.fullmatch(r"\s*([\d.]+\s*(?:[kmgt]i?)?)b?\s*", text, re.IGNORECASE):
+        with suppress(ValidationError):
+            return int(TypeAdapter(ByteSize).validate_python(match[1].strip() + "b"))
+    raise InputError(f"{text!r} is not a size; write it like 500MB or 1.5GB.")
+
+
+# A `Target` pins these, and a report states them with its dataset.
+_pinned = partial(setting, None, keyed=False, reported=False)
 
 
 @dataclass(frozen=True, kw_only=True)
 class DataOptions:
-    """The data options, spelled as on the command line.
+    """What to read, spelled as on the command line."""
 
-    max_download: bytes. labels: each `COL[:KIND]`; none means the evident label, if there is one.
-    columns: each `ROLE=NAME`. atoms: `COL=VALUE[,VALUE...]`.
-    """
-
-    config: str | None = None
-    split: str | None = None
-    revision: str | None = None
-    rows: int = 10_000
-    seed: int = 0
-    max_download: int = 2_000_000_000
-    labels: tuple[str, ...] = ()
-    unit: str | None = None
-    columns: tuple[str, ...] = ()
-    atoms: str | None = None
+    config: str | None = _pinned("default: the default config, else each that has geometry", "C")
+    split: str | None = _pinned("default: the training split", "S")
+    revision: str | None = _pinned("branch, tag or commit", "R", not_for=("watch",))
+    rows: int = setting(10_000, "size of the sample", "N", repeated=True)
+    seed: int = setting(Options.seed, "draws the rows, poses and weights", "N", repeated=True)
+    max_download: int = setting(
+        2_000_000_000,
+        "download budget in bytes; the flag also takes 500MB",
+        "SIZE",
+        parse=parse_size,
+    )
+    labels: tuple[str, ...] = setting(
+        (), f"default: the evident label. KIND: {' '.join(LABEL_KINDS)}", "COL[:KIND]", flag="label"
+    )
+    unit: str | None = setting(None, "rows that share a value are never split apart", "COL")
+    columns: tuple[str, ...] = setting((), f"ROLE: {' '.join(ROLES)}", "ROLE=NAME", flag="column")
+    atoms: str | None = setting(
+        None,
+        "only these atoms of each row",
+        "COL=VALUE",
+        heading="atoms with {value}",
+        note="Only the atoms with {value} were audited.",
+    )
 
     def __post_init__(self) -> None:
         # JSON gives lists back, and the options must stay hashable and equal.
@@ -39,6 +69,7 @@ class DataOptions:
         ):
             if value < least:
                 raise InputError(f"{flag} is {value}; give at least {least}.")
+        check_choices(self)
         self.roles()
         self.atom_filter()
 
@@ -51,8 +82,8 @@ class DataOptions:
                 raise unknown_name("column role", role, ROLES)
             if named.setdefault(role.lower(), name) != name:
                 raise InputError(f"--column names two columns for {role}; give one.")
-        if len(named.keys() & {"positions", "image", "text"}) > 1:
-            raise InputError("An audit reads one of positions, image and text; give one --column.")
+        if len(named.keys() & MAIN_ROLES) > 1:
+            raise InputError(f"An audit reads one of {', '.join(MAIN_ROLES)}; give one --column.")
         return named
 
     def atom_filter(self) -> tuple[str, list[str]] | None:
@@ -61,17 +92,6 @@ class DataOptions:
             return None
         column, values = _pair(self.atoms, "--atoms", "COL=VALUE, such as tags=2")
         return column, [value.strip() for value in values.split(",")]
-
-
-def parse_size(text: str) -> int:
-    """Bytes from a size such as 500MB, 1.5 GiB or 2g."""
-    from pydantic import ByteSize, TypeAdapter, ValidationError
-
-    # pydantic alone would read 1,5GB as 1 byte.
-    if match := re.fullmatch(r"\s*([\d.]+\s*(?:[kmgt]i?)?)b?\s*", text, re.IGNORECASE):
-        with suppress(ValidationError):
-            return int(TypeAdapter(ByteSize).validate_python(match[1].strip() + "b"))
-    raise InputError(f"{text!r} is not a size; write it like 500MB or 1.5GB.")
 
 
 def _pair(text: str, flag: str, form: str) -> tuple[str, str]:

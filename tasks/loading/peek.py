@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
-from .columns.candidates import GENERIC, find_candidates
+from .columns.candidates import GENERIC
 from .columns.probe import probe_of
-from .columns.roles import Settler
+from .columns.selection import needed_columns
 from .options import DataOptions
+from .readers import choose_reader, find_readers
 from .records.fields import Fields
 from .sources.listing import Listing
 from .sources.split_files import SplitFiles
@@ -24,8 +25,7 @@ def check_geometry(listing: Listing, split: SplitFiles, options: DataOptions) ->
     whole_group = split.format.access == "any"
     budget = options.max_download if whole_group else min(options.max_download, _PEEK_BYTES)
     with open_table(listing, first, Request(_PEEK_ROWS, 0, budget)) as (table, _):
-        fields = Fields(table.columns)
-        candidates = find_candidates(fields, options, listing.source)
-        if not any(c.rank < GENERIC and c.field.kind != "text" for c in candidates.geometry):
-            probe, _ = probe_of(table.draw(candidates.columns(), ()).rows, candidates.geometry)
-            Settler(candidates, probe, options.seed, listing.files).roles(fields, listing.source)
+        readers = find_readers(Fields(table.columns), options, listing.source)
+        if not any(reader.rank < GENERIC and reader.field.kind != "text" for reader in readers):
+            rows = table.draw(needed_columns(readers), ()).rows
+            choose_reader(readers, probe_of(rows, readers, listing.files)[0], listing.source)

@@ -1,127 +1,82 @@
-"""The cached steps. Each imports torch itself, so a run that finds them all cached never does."""
+"""One audit while it runs: its sample, what the tests have found, and the cache of their steps."""
 
-import os
-import socket
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import dataclass, field
 from pathlib import Path
+from types import GenericAlias
+from typing import Any, TypeVar, get_type_hints
 
-from ...symmetry.kinds.figures import Portrait
-from ...symmetry.options import Options
-from ...symmetry.results import (
-    Advice,
-    Caveat,
-    ClassResult,
-    Diagnosis,
-    GlobalResult,
-    LocalResult,
-    TaskResult,
-)
+from ...symmetry.kinds.figures import FigureData
+from ...symmetry.learning.progress import silent
+from ...symmetry.options import declared
+from ...symmetry.results import Caveat
+from ...symmetry.sample import Label, Sample
+from ...symmetry.trial.results import Run
+from ..audits.base import SymmetryTest
 from ..report.naming import title
 from ..runtime import terminal
-from ..runtime.locks import taking_turns
-from .sample import LabelInfo, Rows
+from ..settings import FIELDS
+from ..settings.model import Settings
+from . import devices
+from .cache import Cache, keyed
+from .sample import Description, LabelInfo, LazySample
+
+T = TypeVar("T")
 
 
-class Bench:
-    """Where the tests of one audit run. `used` says whether any of them did."""
+@dataclass
+class Audit:
+    """`results` are by the report's attribute. `computed` is False while every test was cached."""
 
-    def __init__(self, rows: Rows, options: Options, home: Path) -> None:
-        self.rows, self.options, self.home = rows, options, home
-        self.used = False
+    sample: LazySample
+    described: Description
+    settings: Settings
+    cache: Cache
+    home: Path
+    results: dict[str, Any] = field(default_factory=dict)
+    warnings: list[Caveat] = field(default_factory=list)
+    units: int | None = None
+    figures: FigureData | None = None
+    trained: list[Run] = field(default_factory=list)
+    devices: set[str] = field(default_factory=set)
+    computed: bool = False
 
-    @contextmanager
-    def running(self, test: str) -> Iterator[tuple[Callable[[float], None], str]]:
-        """Yields the progress callback and the device's name."""
-        self.used = True
-        description = f"{title(self.rows.target)}: {test}"
-        with self.on_device() as device, terminal.progress(description) as progress:
-            yield progress, device
+    @property
+    def name(self) -> str:
+        return title(self.sample.target)
 
-    @contextmanager
-    def on_device(self) -> Iterator[str]:
-        """Wait for the GPU if there is one. Yields the device's name."""
-        from ...symmetry.audit import device_name
+    def run(
+        self, test: SymmetryTest, step: Callable[..., T], *arguments: Any, doing: str = ""
+    ) -> T:
+        """`step(sample, options, progress, *arguments)`, cached under all that it is given.
 
-        # Read the rows first: no GPU should sit idle, yet taken, during a download.
-        _ = self.rows.loaded
-        device = device_name(self.options)
-        with ExitStack() as stack:
-            if not device.startswith("cpu"):
-                lock = f"gpu {socket.gethostname()} {gpu_id(self.options.device)}"
-                stack.enter_context(taking_turns(self.home, lock, "the GPU"))
-            yield device
+        The step's return type must be annotated and fit in JSON. A `LabelInfo` reaches it as the
+        `Label`. `doing` names a step that is a test, and not a quick derivation.
+        """
+        unused = {
+            n: FIELDS[n].default
+            for n, how in declared(test.options).items()
+            if test.name in how.ignored_by
+        }
+        options = self.settings.options(test.options, group=self.described.group, **unused)
+        name = f"{self.name}: {doing}" if doing else self.name
 
+        def call() -> tuple[T, str]:
+            self.computed |= bool(doing)
+            # The rows come first: no GPU should sit idle, yet taken, during a download.
+            sample = self.sample.unlabelled
+            given = [self.sample.label(it) if isinstance(it, LabelInfo) else it for it in arguments]
+            with (
+                devices.holding(options.device, self.home) as device,
+                terminal.progress(name) if doing else nullcontext(silent) as progress,
+            ):
+                return step(sample, options, progress, *given), device
 
-def check_device(options: Options) -> None:
-    from ...symmetry.audit import device_name
-
-    device_name(options)
-
-
-def gpu_id(device: str | None) -> str:
-    """Which of the machine's GPUs a device such as `cuda` or `cuda:1` means in this process."""
-    index = int((device or "").partition(":")[2] or 0)
-    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-    return visible.split(",")[index].strip() if visible else str(index)
-
-
-def global_test(bench: Bench) -> tuple[GlobalResult, str]:
-    from ...symmetry.audit import run_global
-    from .distilbert import distilbert_scorer
-
-    scorer = distilbert_scorer if bench.options.scorer == "distilbert" else None
-    with bench.running("global test") as (progress, device):
-        return run_global(bench.rows.loaded.sample, bench.options, progress, scorer), device
-
-
-def diagnose(bench: Bench, overall: GlobalResult | None) -> tuple[Diagnosis | None, str]:
-    from ...symmetry.audit import run_diagnosis
-
-    with bench.running("diagnosis") as (progress, device):
-        return run_diagnosis(bench.rows.loaded.sample, bench.options, progress, overall), device
-
-
-def portrait(bench: Bench, overall: GlobalResult) -> Portrait:
-    from ...symmetry.audits.figures import portray
-
-    loaded = bench.rows.loaded
-    with bench.on_device():
-        return portray(loaded.sample, bench.options, overall, loaded.row_numbers)
-
-
-def storage_notes(bench: Bench) -> tuple[list[Caveat], int]:
-    from ...symmetry import audit
-
-    with bench.on_device():
-        return audit.storage_notes(bench.rows.loaded.sample, bench.options)
-
-
-def local_test(bench: Bench) -> tuple[list[LocalResult], str]:
-    from ...symmetry.audit import run_local
-
-    with bench.running("local test") as (progress, device):
-        return run_local(bench.rows.loaded.sample, bench.options, progress), device
-
-
-def task_test(bench: Bench, info: LabelInfo) -> tuple[TaskResult, str]:
-    from ...symmetry.audit import run_task
-
-    with bench.running(f"task test for {info.name}") as (progress, device):
-        label = bench.rows.label(info.name, info.kind)
-        return run_task(bench.rows.loaded.sample, label, bench.options, progress), device
-
-
-def split_by_class(rows: Rows, overall: GlobalResult, info: LabelInfo) -> list[ClassResult]:
-    from ...symmetry.audit import per_class
-
-    return per_class(overall.rows, rows.label(info.name, info.kind))
-
-
-def conclude(
-    overall: GlobalResult | None, tasks: list[TaskResult], diagnosis: Diagnosis | None
-) -> tuple[list[TaskResult], Advice]:
-    from ...symmetry.audit import advise, correct_for_labels
-
-    corrected = correct_for_labels(tasks)
-    return corrected, advise(overall, corrected, diagnosis)
+        key = (self.described.fingerprint, keyed(options), arguments)
+        returns = get_type_hints(step, localns={"Sample": Sample, "Label": Label})["return"]
+        result, device = self.cache.run(step, call, GenericAlias(tuple, (returns, str)), name, key)
+        self.devices |= {device} if doing else set()
+        return result

@@ -1,17 +1,19 @@
 """Prefect tasks whose results are kept, under a key of their inputs and of the code."""
 
 import hashlib
+import inspect
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, TypeVar
 
 from prefect import Task
 from pydantic import TypeAdapter
-from pydantic_core import to_jsonable_python
+
+from ...symmetry.options import declared
 
 T = TypeVar("T")
 
@@ -28,14 +30,19 @@ class Cache:
     folder: Path
     refresh: bool = False
 
-    def run(self, step: Callable[..., T], *arguments: Any, name: str, key: Any) -> T:
-        """`step(*arguments)` as a Prefect task. `key` must hold all that it depends on but code."""
-        codec: TypeAdapter[T] = _codec(step)
-        cache_key = f"{step.__name__}-{digest(test_code_hash(), key)}"
+    def run(
+        self, step: Callable[..., Any], call: Callable[[], T], returns: Any, name: str, key: Any
+    ) -> T:
+        """`call()`, which calls `step`, as a Prefect task. It `returns` this type.
+
+        `key` must hold all that the step depends on but code.
+        """
+        codec: TypeAdapter[T] = _codec(returns)
+        cache_key = f"{step.__name__}-{digest(test_code_hash(Path(inspect.getfile(step))), key)}"
 
         # A fresh result takes the same trip through JSON as a stored one, so the two are equal.
         def compute() -> Any:
-            return codec.dump_json(step(*arguments), warnings=False).decode()
+            return codec.dump_json(call(), warnings=False).decode()
 
         stored = Task(
             compute,
@@ -51,14 +58,25 @@ class Cache:
         return codec.validate_json(stored)
 
 
+def plain(value: Any) -> Any:
+    """Models, dataclasses and paths as the values of JSON."""
+    return _codec(Any).dump_python(value, mode="json")
+
+
+def keyed(options: Any) -> dict[str, Any]:
+    """All of a dataclass of options but the settings that are declared to change no result."""
+    unkeyed = {name for name, how in declared(options).items() if not how.keyed}
+    return {name: value for name, value in vars(options).items() if name not in unkeyed}
+
+
 def digest(*values: Any) -> str:
-    text = json.dumps(to_jsonable_python(values), sort_keys=True)
+    text = json.dumps(plain(values), sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()
 
 
 @cache
-def test_code_hash() -> str:
-    return code_hash(_TEST_CODE, _TEST_LIBRARIES)
+def test_code_hash(step_module: Path) -> str:
+    return code_hash((*_TEST_CODE, step_module), _TEST_LIBRARIES)
 
 
 @cache
@@ -75,5 +93,5 @@ def code_hash(paths: tuple[Path, ...], libraries: tuple[str, ...]) -> str:
 
 
 @cache
-def _codec(step: Callable[..., Any]) -> TypeAdapter[Any]:
-    return TypeAdapter(get_type_hints(step)["return"])
+def _codec(annotation: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(annotation)

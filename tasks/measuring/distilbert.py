@@ -11,10 +11,11 @@ import torch
 from ase.geometry import cell_to_cellpar
 from torch import Tensor, nn
 
-from ...symmetry.errors import InputError
+from ...symmetry.errors import SetupError
 from ...symmetry.kinds.clouds.elements import SYMBOLS
 from ...symmetry.kinds.orders.rows import OrderRows
-from ...symmetry.kinds.rows import Learner, Recipe, Rows, mlp
+from ...symmetry.kinds.rows import Rows
+from ...symmetry.learning.learner import Learner, Recipe, mlp
 from ...symmetry.stats.seeds import Seed
 
 MODEL = "distilbert/distilbert-base-uncased"
@@ -35,10 +36,10 @@ def distilbert_scorer(rows: Rows) -> Learner:
     def encode(index: Tensor, elements: Tensor) -> Tensor:
         return (reader(index, elements) - mean) / (spread + 1e-3)
 
-    return Learner((rows.sizes,), partial(_Head, len(mean)), _RECIPE, encode)
+    return Learner((rows.sizes,), partial(_Classifier, len(mean)), _RECIPE, encode)
 
 
-class _Head(nn.Module):
+class _Classifier(nn.Module):
     def __init__(self, features: int) -> None:
         super().__init__()
         self.layers = mlp(features, _HEAD_WIDTH, 1)
@@ -96,7 +97,7 @@ def _header(cell: np.ndarray) -> str:
 
 def _load(device: torch.device) -> tuple[Any, Any]:
     if find_spec("transformers") is None:
-        raise InputError(
+        raise SetupError(
             'The distilbert scorer is an extra; run `pip install ".[distilbert]"` in the clone.'
         )
     from transformers import AutoTokenizer, DistilBertModel
@@ -108,6 +109,6 @@ def _load(device: torch.device) -> tuple[Any, Any]:
         model = DistilBertModel.from_pretrained(MODEL, use_safetensors=True)
         return AutoTokenizer.from_pretrained(MODEL), model.to(device).eval()
     except OSError as error:
-        raise InputError(
+        raise SetupError(
             f"Could not fetch {MODEL} from the Hub; check the network, or use the default scorer."
         ) from error

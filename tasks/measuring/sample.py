@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -16,7 +16,7 @@ from ..runtime import terminal
 from .cache import digest
 
 if TYPE_CHECKING:
-    from ...symmetry.sample import Label
+    from ...symmetry.sample import Label, Sample
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Description:
         return f"{rows} ({self.kind}); {', '.join(dict.fromkeys(chosen))}".removesuffix("; ")
 
 
-class Rows:
+class LazySample:
     def __init__(self, target: Target, options: DataOptions, without: Collection[int] = ()) -> None:
         self.target, self.options, self.without = target, options, without
 
@@ -64,16 +64,21 @@ class Rows:
         with terminal.progress(f"{title(self.target)}: reading rows") as progress:
             return load(self.target, self.options, progress, without=self.without)
 
-    def label(self, name: str, kind: str) -> Label:
+    @cached_property
+    def unlabelled(self) -> Sample:
+        """What every step gets. A label comes as an argument, and so into the step's key."""
+        return replace(self.loaded.sample, labels=())
+
+    def label(self, info: LabelInfo) -> Label:
         labels = self.loaded.sample.labels
-        return next(label for label in labels if (label.name, label.kind) == (name, kind))
+        return next(label for label in labels if (label.name, label.kind) == (info.name, info.kind))
 
 
-def describe_rows(rows: Rows, options: Options) -> Description:
+def describe_rows(rows: LazySample, options: Options) -> Description:
     """Read the rows, and refuse options that do not fit them before anything is trained."""
     loaded = rows.loaded
     sample = loaded.sample
-    from ...symmetry.audit import check_options
+    from ...symmetry.kinds.preparing import check_options
 
     return Description(
         fingerprint=sample.fingerprint,

@@ -5,14 +5,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from ...symmetry.errors import InputError
+from ..audits import tests_in
+from ..audits.base import changed
 from ..card import Entry, Key, figure_path, read_entries, report_path, write_entries
-from ..card.entries import abridged
 from ..rendering import render_figure
 from ..report.model import Report, indented
 
 CARD = "README.md"
 
-Reader = Callable[[str], bytes | None]
+FileReader = Callable[[str], bytes | None]
 """The content of a file in one version of a dataset; None if there is no such file."""
 
 Changes = dict[str, bytes | None]
@@ -44,14 +45,14 @@ class Edit:
         wanted = self.applied_to(held)
         return card if wanted == held else write_entries(card, wanted, self.files_url)
 
-    def changes(self, read: Reader) -> Changes:
+    def changes(self, read: FileReader) -> Changes:
         """All that must be written to the version that `read` reads. The card comes last."""
         card = read(CARD) or b""
         files = self.hidden_files(read, read_entries(card))
         after = self.card_after(card)
         return differing(files if after == card else {**files, CARD: after or None}, read)
 
-    def hidden_files(self, read: Reader, held: Mapping[Key, Entry]) -> Changes:
+    def hidden_files(self, read: FileReader, held: Mapping[Key, Entry]) -> Changes:
         """The report and figure of the entry, if it changes or if they are missing or stale."""
         paths = report_path(self.key), figure_path(self.key)
         entry = self.applied_to(held).get(self.key)
@@ -72,13 +73,18 @@ def _parsed(stored: bytes | None) -> Report | None:
 
 
 def _completed(combined: Report, sources: list[Report]) -> Report:
-    """The card keeps two classes and no portrait. The report that it came from has all."""
-    sources = [source for source in sources if abridged(source.global_) == combined.global_]
-    if not sources:
-        return combined
-    portrait = next((source.portrait for source in sources if source.portrait), None)
-    return combined.model_copy(update={"global_": sources[0].global_, "portrait": portrait})
+    """The card keeps abridged results and no figures. The report that each came from has all."""
+    for test in tests_in(combined):
+        kept = test.results(combined)
+        found = [s for s in sources if list(map(test.abridged, test.results(s))) == kept]
+        if found:
+            combined = changed(combined, **test.holding(test.results(found[0])))
+        if test.has_figures:
+            combined = changed(
+                combined, portrait=next((s.portrait for s in found if s.portrait), None)
+            )
+    return combined
 
 
-def differing(changes: Changes, read: Reader) -> Changes:
+def differing(changes: Changes, read: FileReader) -> Changes:
     return {path: content for path, content in changes.items() if read(path) != content}

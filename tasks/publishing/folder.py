@@ -8,12 +8,12 @@ from pathlib import Path
 from ...symmetry.errors import InputError
 from ..card import read_entries
 from ..runtime.files import write_atomically
-from .changes import CARD, Edit, Reader
+from .changes import CARD, Edit, FileReader
 from .freshness import require_same_data
 from .outcome import ConcurrentEditError, Published
 
 
-def reader(folder: Path) -> Reader:
+def reader(folder: Path) -> FileReader:
     """Reads each file once, so that a plan rests on one version of it."""
 
     @cache

@@ -8,28 +8,19 @@ biased. So a finding needs p <= 0.001, and must show again on fresh rows where t
 """
 
 from collections.abc import Iterable
-from typing import TypeVar
+from typing import Any
 
-from ..card.entries import readvised
-from ..report.model import (
-    BiasTest,
-    Caveat,
-    GlobalTest,
-    LocalTest,
-    PartTest,
-    Report,
-    SubgroupTest,
-    TaskTest,
-)
-from ..settings.modes import BIAS_GRADES, INFORMATIVE, TESTS
+from ...symmetry.results import Caveat
+from ..audits import tests_in
+from ..audits.base import SymmetryTest, changed
+from ..audits.global_ import GlobalTest
+from ..report import Report
+from ..report.stored import stored
 
 UNATTENDED_LEVEL = 0.001
 CONFIRMATION_LEVEL = 0.01
 # Fewer rows could fail to confirm even a strong bias.
 LEAST_FRESH_ROWS = 100
-
-Claim = BiasTest | TaskTest | SubgroupTest
-Result = TypeVar("Result", GlobalTest, PartTest, LocalTest, TaskTest)
 
 
 def own_namespaces() -> set[str]:
@@ -57,86 +48,54 @@ def tests_to_confirm(report: Report) -> list[str]:
     has_fresh_rows = dataset.rows_total is None or dataset.rows_total - drawn >= LEAST_FRESH_ROWS
     if not has_fresh_rows or withheld_reason(report):
         return []
-    finding = {test for (test, _), result in _results(screen(report)).items() if _finds(result)}
-    return [test for test in TESTS if test in finding]
+    kept = screen(report)
+    return [
+        test.name for test in tests_in(kept) if any(map(test.finds, test.claims(kept).values()))
+    ]
 
 
 def withheld_reason(report: Report, fresh: Report | None = None) -> str | None:
     """Why the main verdict is too doubtful to publish, if it is. `fresh` audits other rows."""
-    if (result := report.global_) is None or not _finds(result):
+    test, result = GlobalTest(), report.global_
+    if result is None or not test.finds(result):
         return None
-    if not _finds(result, UNATTENDED_LEVEL):
+    if not _finds(test, result, UNATTENDED_LEVEL):
         return (
             f"Not published: p = {result.p_value:.2g} is above {UNATTENDED_LEVEL}. "
             "Review the report and publish it by hand."
         )
-    if fresh and not _finds(fresh.global_, CONFIRMATION_LEVEL):
+    if fresh and not _finds(test, fresh.global_, CONFIRMATION_LEVEL):
         return "Not published: the bias did not show again on fresh rows."
     return None
 
 
 def screen(report: Report, fresh: Report | None = None) -> Report:
-    """`report` with each finding that falls short of the same standard marked inconclusive.
-
-    A diagnosis with such a finding is left out, since its words and its code rest on all of them.
-    So is one that calls a subgroup preserved which the fresh rows break.
-    """
-    again = _results(fresh) if fresh else None
-    doubtful = [
-        result
-        for name, result in _results(report).items()
-        if _finds(result)
-        and not (
-            _finds(result, UNATTENDED_LEVEL)
-            and (again is None or _finds(again.get(name), CONFIRMATION_LEVEL))
-        )
-    ]
-    diagnosis_is_doubtful = any(isinstance(result, SubgroupTest) for result in doubtful)
-    if report.diagnosis and fresh and fresh.diagnosis:
-        diagnosis_is_doubtful |= bool({*report.diagnosis.preserved} & {*fresh.diagnosis.broken})
-    if not doubtful and not diagnosis_is_doubtful:
+    """`report` without each finding that falls short of the same standard."""
+    kept = report
+    for test in tests_in(report):
+        again = test.claims(fresh) if fresh and test.results(fresh) else {}
+        doubtful = [
+            claim
+            for name, claim in test.claims(report).items()
+            if test.finds(claim)
+            and not (
+                _finds(test, claim, UNATTENDED_LEVEL)
+                and (fresh is None or _finds(test, again.get(name), CONFIRMATION_LEVEL))
+            )
+        ]
+        kept = changed(kept, **test.holding(test.screened(report, doubtful, fresh)))
+    if kept == report:
         return report
-
-    def screened(result: Result) -> Result:
-        if result not in doubtful:
-            return result
-        advice: dict[str, str] = {"advice": "unknown"} if isinstance(result, TaskTest) else {}
-        return result.model_copy(update={"verdict": "inconclusive", **advice})
-
-    global_ = report.global_ and screened(report.global_).model_copy(
-        update={"parts": list(map(screened, report.global_.parts))}
-    )
-    note = Caveat(
+    note = stored(Caveat)(
         code="unconfirmed",
         message=f"This audit ran unattended, so a finding above p = {UNATTENDED_LEVEL}, or not "
         "seen again on fresh rows, is left out or shown as inconclusive.",
     )
-    kept = report.model_copy(
-        update={
-            "global_": global_,
-            "local": list(map(screened, report.local)),
-            "task": list(map(screened, report.task)),
-            "diagnosis": None if diagnosis_is_doubtful else report.diagnosis,
-            "warnings": [*(w for w in report.warnings if w.code != note.code), note],
-        }
+    others = (warning for warning in report.warnings if warning.code != note.code)
+    return changed(kept, warnings=[*others, note]).readvised()
+
+
+def _finds(test: SymmetryTest, claim: Any, level: float) -> bool:
+    return bool(
+        claim and test.finds(claim) and claim.p_value is not None and claim.p_value <= level
     )
-    return readvised(kept)
-
-
-def _finds(result: Claim | None, level: float = 1.0) -> bool:
-    """Whether `result` claims a bias or a pose signal, with a p-value of at most `level`."""
-    if result is None or result.verdict not in (*BIAS_GRADES, INFORMATIVE, "broken"):
-        return False
-    return (1.0 if result.p_value is None else result.p_value) <= level
-
-
-def _results(report: Report) -> dict[tuple[str, object], Claim]:
-    """Every result, under its test and a name that it has in any audit of the same data."""
-    whole, subgroups = report.global_, report.diagnosis.tests if report.diagnosis else []
-    return {
-        **({("global", None): whole} if whole else {}),
-        **{("global", part.part): part for part in (whole.parts if whole else [])},
-        **{("local", scale.scale): scale for scale in report.local},
-        **{("task", task.label): task for task in report.task},
-        **{("diagnose", test.group): test for test in subgroups},
-    }

@@ -8,7 +8,7 @@ from ...symmetry.errors import InputError
 from ..card import Entry, Key, read_entries, write_entries
 from ..runtime import hub
 from . import discussions
-from .changes import CARD, Changes, Edit, Reader, differing
+from .changes import CARD, Changes, Edit, FileReader, differing
 from .discussions import PullRequest
 from .freshness import require_same_data
 from .outcome import ConcurrentEditError, Outcome, Published
@@ -111,7 +111,7 @@ class Proposal:
         return Published(self._done, message, pull.url)
 
 
-def _entries(read: Reader) -> dict[Key, Entry]:
+def _entries(read: FileReader) -> dict[Key, Entry]:
     return read_entries(read(CARD) or b"")
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from ...symmetry.errors import InputError, unknown_name
 from ..loading import Target
 from ..report.model import Dataset, Report
-from ..runtime.locks import taking_turns
+from ..runtime.locks import locked
 from ..settings.modes import MODES
 from . import folder, policy
 from .changes import CARD, Edit
@@ -71,7 +71,7 @@ def publish(
     step = _step(report, mode, remove=remove, unattended=unattended)
     # Not under SYMAUDIT_HOME, so that publishers with different homes take turns too.
     locks = Path(tempfile.gettempdir(), f"symaudit-{getattr(os, 'getuid', str)()}")
-    with taking_turns(locks, dataset.source.lower(), f"another publisher of {dataset.source}"):
+    with locked(locks, dataset.source.lower(), f"another publisher of {dataset.source}"):
         for _ in range(_MOST_STEPS):
             try:
                 if published := step():

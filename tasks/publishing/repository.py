@@ -18,7 +18,7 @@ from huggingface_hub.utils import build_hf_headers, hf_raise_for_status
 from ...symmetry.errors import InputError
 from ..card import read_entries
 from ..runtime import hub
-from .changes import CARD, Changes, Edit, Reader
+from .changes import CARD, Changes, Edit, FileReader
 from .freshness import require_same_data
 from .outcome import ConcurrentEditError, Published
 
@@ -37,7 +37,7 @@ class Repository:
     def head(self, branch: str = MAIN) -> str:
         return str(self.api.dataset_info(self.id, revision=branch, expand=["sha"]).sha)
 
-    def reader(self, revision: str) -> Reader:
+    def reader(self, revision: str) -> FileReader:
         # Not hf_hub_download: when the Hub is down it answers from its cache, however old.
         @cache
         def read(path: str) -> bytes | None:

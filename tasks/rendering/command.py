@@ -1,42 +1,41 @@
 """The command line that repeats an audit or a trial."""
 
 import shlex
+from typing import Any
 
-from ..report.model import Report, Settings
-
-# Written even at their defaults, which a later release may change.
-_ALWAYS = ("rows", "seed")
-_IF_SET = ("max_download", "unit", "atoms", "scorer", "protocol", "origin", "effort")
+from ..report import Report
+from ..settings import SETTINGS, flag
 
 
 def repeat_command(report: Report) -> str:
     """One line, safe to paste into a shell whatever the names in it hold."""
-    dataset, settings, defaults = report.dataset, report.settings, Settings()
-    # A trial chooses its own tests.
-    names_tests = not report.trials and not set(settings.tests) >= set(defaults.tests)
-    options: list[tuple[str, object]] = [
-        ("config", dataset.config),
-        ("split", dataset.split),
-        ("revision", dataset.revision if dataset.location == "hub" else None),
-        ("group", report.group),
-        *((name, getattr(settings, name)) for name in _ALWAYS),
-        ("tests", ",".join(settings.tests) if names_tests else None),
-        *(("label", label) for label in settings.labels),
-        *(("column", f"{role}={name}") for role, name in sorted(settings.columns.items())),
-        *(
-            (name.replace("_", "-"), getattr(settings, name))
-            for name in _IF_SET
-            if getattr(settings, name) != getattr(defaults, name)
-        ),
-    ]
+    dataset, command = report.dataset, "trial" if report.trials else "run"
+    given = {
+        "config": dataset.config,
+        "split": dataset.split,
+        "revision": dataset.revision if dataset.location == "hub" else None,
+        "group": report.group,
+        **{name: getattr(report.settings, name) for name, how in SETTINGS.items() if how.repeated},
+        **report.settings.chosen(),
+    }
     source = f"./{dataset.source}" if dataset.source.startswith("-") else dataset.source
-    words = ["symaudit", "trial" if report.trials else "run", _quote(source)]
-    for name, value in options:
-        if value is not None:
-            words.append(
-                f"--{name}{'=' if str(value).startswith('-') else ' '}{_quote(str(value))}"
-            )
-    return " ".join([*words, "--ordered"] if settings.ordered else words)
+    words = ["symaudit", command, _quote(source)]
+    for name, value in given.items():
+        if value is not None and command not in SETTINGS[name].not_for:
+            words += _flags(name, value)
+    return " ".join(words)
+
+
+def _flags(name: str, value: Any) -> list[str]:
+    if value is True:
+        return [flag(name)]
+    if isinstance(value, dict):
+        value = [f"{key}={each}" for key, each in sorted(value.items())]
+    if not isinstance(value, list):
+        value = [str(value)]
+    elif SETTINGS[name].parse:
+        value = [",".join(value)]
+    return [f"{flag(name)}{'=' if text.startswith('-') else ' '}{_quote(text)}" for text in value]
 
 
 def _quote(word: str) -> str:

@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 
+from ...symmetry.results import BiasVerdict, Recommendation, TaskVerdict
+from ..audits.base import Tone
 from ..report.model import Report
 from . import wording
 
-_ACTIONS = {
-    "augment": "Augment, or use an equivariant model",
-    "careful": "Be careful: augmenting may discard a useful signal",
-    "unknown": "The audit cannot say",
+_ACTIONS: dict[str, str] = {
+    Recommendation.AUGMENT: "Augment, or use an equivariant model",
+    Recommendation.CAREFUL: "Be careful: augmenting may discard a useful signal",
+    Recommendation.UNKNOWN: "The audit cannot say",
 }
 
 
@@ -36,15 +38,18 @@ class Step:
 
 def steps(report: Report) -> list[Step]:
     """Only the reader can answer the second question, so the path takes both of its ways."""
-    advice, verdict = report.advice, report.global_.verdict if report.global_ else None
-    ends_at_once = verdict == "none" and advice.same_poses == advice.any_pose == "augment"
-    goes_on, label_is_harmless = not ends_at_once, advice.same_poses == "augment"
+    advice, verdict = report.advice, report.global_ and report.global_.verdict
+    ends_at_once = (
+        verdict == BiasVerdict.NONE
+        and advice.same_poses == advice.any_pose == Recommendation.AUGMENT
+    )
+    goes_on, label_is_harmless = not ends_at_once, advice.same_poses == Recommendation.AUGMENT
     return [
         Step(
             "Are some poses more common than others?",
             Arrow("Not detected", ends_at_once),
-            _ACTIONS["augment"],
-            Arrow(_bias_answer(verdict) if goes_on else "Yes", goes_on),
+            _ACTIONS[Recommendation.AUGMENT],
+            Arrow(_bias_answer(report) if goes_on else "Yes", goes_on),
         ),
         Step(
             "Will your model meet poses other than the stored ones?",
@@ -55,7 +60,7 @@ def steps(report: Report) -> list[Step]:
         Step(
             "Does pose alone help to predict a label?",
             Arrow("Not detected", goes_on and label_is_harmless),
-            _ACTIONS["augment"],
+            _ACTIONS[Recommendation.AUGMENT],
             Arrow(_label_answer(report), goes_on and not label_is_harmless),
         ),
     ]
@@ -63,26 +68,24 @@ def steps(report: Report) -> list[Step]:
 
 def last_action(report: Report) -> str:
     advice = report.advice.same_poses
-    return _action("careful" if advice == "augment" else advice)
+    return _action(Recommendation.CAREFUL if advice == Recommendation.AUGMENT else advice)
 
 
 def _action(advice: str) -> str:
     return _ACTIONS.get(advice, advice)
 
 
-def _bias_answer(verdict: str | None) -> str:
-    if verdict is None:
-        return "Not tested"
-    if verdict == "none":
+def _bias_answer(report: Report) -> str:
+    answer = wording.headline_answer(report)
+    if answer.tone is Tone.NOT_FOUND:
         return "Not detected, but pose can still decide a label"
-    phrase = wording.verdict_phrase(verdict)
-    return f"Yes: {phrase.lower()}" if verdict in wording.BIAS_VERDICTS else phrase
+    return f"Yes: {answer.phrase.lower()}" if answer.tone is Tone.FOUND else answer.phrase
 
 
 def _label_answer(report: Report) -> str:
     verdicts = [task.verdict for task in report.task]
-    if report.advice.same_poses == "augment":
+    if report.advice.same_poses == Recommendation.AUGMENT:
         return "Yes"
-    if count := verdicts.count("informative"):
+    if count := verdicts.count(TaskVerdict.INFORMATIVE):
         return f"Yes, for {count} of {len(verdicts)} labels" if len(verdicts) > 1 else "Yes"
     return "Inconclusive" if verdicts else "No label was tested"

@@ -1,25 +1,38 @@
 """report.html: one page with no script and no outside file, since MLflow shows it sandboxed."""
 
+import inspect
 from functools import cache
 from pathlib import Path
 
 import jinja2
 
-from ..audits import charts
+from ..audits import tests_in, vocabulary
 from ..drawing import formats, gallery, globes, profiles
 from ..report.model import Report
-from . import flowchart, glossary, wording
+from . import flowchart, wording
 from .command import repeat_command
 
-_HELPERS = (charts, flowchart, formats, gallery, globes, glossary, profiles, wording)
+_HELPERS = (flowchart, formats, gallery, globes, profiles, vocabulary, wording)
 
 
 def render_html(report: Report) -> str:
-    return _template().render(report=report, command=repeat_command(report))
+    sections = [
+        template.render(report=report, test=test)
+        for test in tests_in(report)
+        if (template := _template(Path(inspect.getfile(type(test)))))
+    ]
+    page = _environment().get_template("page.html.jinja")
+    return page.render(report=report, sections=sections, command=repeat_command(report))
 
 
 @cache
-def _template() -> jinja2.Template:
+def _template(module: Path) -> jinja2.Template | None:
+    path = module.with_suffix(".html.jinja")
+    return _environment().from_string(path.read_text(encoding="utf-8")) if path.exists() else None
+
+
+@cache
+def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -28,4 +41,4 @@ def _template() -> jinja2.Template:
         undefined=jinja2.StrictUndefined,
     )
     environment.globals |= {module.__name__.rpartition(".")[2]: module for module in _HELPERS}
-    return environment.get_template("page.html.jinja")
+    return environment

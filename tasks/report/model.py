@@ -1,74 +1,62 @@
 """The report: versioned JSON, and the only input of MLflow, the page and the card.
 
-Keys and verdicts that this release does not know are kept as they are. The result models also
-accept the dataclasses of `symmetry.results`, as in `Report(global_=result, local=results, ...)`.
+Keys and verdicts that this release does not know are kept as they are.
 """
 
 import json
-import math
 import re
-from base64 import b64decode
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import (
-    AfterValidator,
-    BaseModel,
-    ConfigDict,
     Field,
-    FiniteFloat,
-    PositiveInt,
     ValidationError,
-    model_validator,
+    create_model,
 )
 
+from ...symmetry.audits.advice import advise
 from ...symmetry.errors import InputError
+from ...symmetry.kinds.figures import FigureData
+from ...symmetry.results import Advice, Caveat, Diagnosis, GlobalResult, LocalResult, TaskResult
+from ...symmetry.trial.results import Trial
+from ..audits import TESTS
+from ..audits.base import changed
+from ..loading.options import DataOptions
 from ..runtime.files import write_atomically
-from ..settings.modes import TESTS
+from ..settings import SETTINGS
+from ..settings.model import Settings, model_field
+from .stored import Stored, stored
 
 FORMAT = 1
 RUN_FIELDS = frozenset({"created", "device", "cached", "mlflow_run_id", "pr_url"})
 _NUMBER_LIST = re.compile(r"\[\n[-+\d.e,\s]+\]")
 
-Figure = Annotated[
-    float | None,
-    AfterValidator(lambda value: value if value is not None and math.isfinite(value) else None),
-]
+
+_reported: Any = {name: model_field(name) for name, how in SETTINGS.items() if how.reported}
+_Reported: Any = create_model("_Reported", __base__=Stored, **_reported)
 
 
-class _Model(BaseModel):
-    model_config = ConfigDict(
-        extra="allow",
-        from_attributes=True,
-        validate_by_name=True,
-        serialize_by_alias=True,
-        defer_build=True,
-    )
+class StatedSettings(_Reported):
+    """The settings of the audit. Format 1 spells these two otherwise than `Settings` does."""
 
-
-class Settings(_Model):
-    """The options of the command, spelled as on the command line.
-
-    `labels` holds COL or COL:KIND, `atoms` COL=VALUE, and `max_download` bytes. `labels`, `unit`,
-    `columns` and `max_download` hold only what the user gave; `tests` holds the tests asked for.
-    """
-
-    tests: list[str] = list(TESTS)
-    rows: int = 10_000
-    seed: int = 0
     max_download: int | None = None
-    labels: list[str] = []
-    unit: str | None = None
-    columns: dict[str, str] = {}
-    atoms: str | None = None
-    scorer: str = "default"
-    protocol: str = "paired"
-    origin: str = "centroid"
-    ordered: bool = False
-    effort: str = "standard"
+    columns: dict[str, str] = Field(default={})
+
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        stated = settings.model_dump(include=set(_reported))
+        stated["tests"] = [test.name for test in TESTS if test.name in settings.tests]
+        stated["columns"] = settings.data_options().roles()
+        if settings.max_download == DataOptions.max_download:
+            del stated["max_download"]
+        return cls(**stated)
+
+    def chosen(self) -> dict[str, Any]:
+        """Those that this release knows, and that are not at their defaults."""
+        return self.model_dump(include=set(_reported), exclude_defaults=True)
 
 
-class Dataset(_Model):
+class Dataset(Stored):
     """What was audited.
 
     `location` is hub, folder or file; `source` is owner/name on the Hub, else an absolute path.
@@ -82,7 +70,7 @@ class Dataset(_Model):
     revision: str | None = None
     fingerprint: str
     kind: str
-    columns: dict[str, str] = {}
+    columns: dict[str, str] = Field(default={})
     rows_total: int | None = None
     rows_used: int
     rows_skipped: int = 0
@@ -90,177 +78,16 @@ class Dataset(_Model):
     unit_column: str | None = None
 
 
-class Accuracy(_Model):
-    """How often stored rows were told from transformed ones, with the 95% interval."""
-
-    m: FiniteFloat
-    low: FiniteFloat
-    high: FiniteFloat
-
-
-class ClassAccuracy(Accuracy):
-    name: str = Field(validation_alias="class", serialization_alias="class")
-
-
-class BiasTest(Accuracy):
-    p_value: FiniteFloat
-    verdict: str
-
-
-class PartTest(BiasTest):
-    """The global test on the `cell` or on the `contents` of periodic structures."""
-
-    part: str
-
-
-class GlobalTest(BiasTest):
-    ceiling: float = Field(gt=0.5, le=1)
-    detectable: Figure = None
-    scope: str = "units"
-    per_class: list[ClassAccuracy] = []
-    parts: list[PartTest] = []
-
-
-class LocalTest(BiasTest):
-    scale: int
-    scale_unit: str = ""
-
-
-class TaskTest(_Model):
-    label: str
-    kind: str
-    metric: str | None = None
-    t: Figure = None
-    low: Figure = None
-    high: Figure = None
-    loss: Figure = None
-    loss_rot: Figure = None
-    p_value: Figure = None
-    verdict: str
-    reason: str | None = None
-    advice: str = "unknown"
-    degenerate_frames: int = 0
-
-
-class SubgroupTest(_Model):
-    group: str
-    axis: Annotated[list[FiniteFloat], Field(min_length=2, max_length=3)] | None = None
-    m: Figure = None
-    p_value: Figure = None
-    verdict: str
-    detectable: Figure = None
-
-
-class Diagnosis(_Model):
-    """Which symmetries the data keeps. `code` is torch that applies the `augmentation`."""
-
-    preserved: list[str] = []
-    broken: list[str] = []
-    tests: list[SubgroupTest] = []
-    text: str = ""
-    augmentation: str | None = None
-    code: str | None = None
-
-
-class Score(_Model):
-    mean: Figure = None
-    low: Figure = None
-    high: Figure = None
-
-
-class Trial(_Model):
-    """Small models trained on one label. `scores` has FF, TF, TT, FT, averaged, equivariant.
-
-    `augmentation` (helps, hurts or unclear) compares TF with FF on the stored poses.
-    """
-
-    label: str
-    kind: str
-    metric: str
-    higher_is_better: bool
-    seeds: int
-    effort: str
-    rows: int
-    scores: dict[str, Score]
-    augmentation: str
-    text: str
-
-
-class Comparison(_Model):
-    name: str
-    stored: list[int | FiniteFloat] = Field(min_length=1)
-    turned: list[int | FiniteFloat] = Field(min_length=1)
-
-
-class Picture(_Model):
-    side: PositiveInt
-    pixels: str
-
-    @model_validator(mode="after")
-    def _fills_its_square(self) -> Self:
-        if len(b64decode(self.pixels)) not in (self.side**2, 3 * self.side**2):
-            raise ValueError("the pixels do not fill the picture")
-        return self
-
-
-class Sketch(_Model):
-    points: str
-    elements: list[str] = []
-    bonds: list[int] = []
-    cell: list[int] = []
-
-
-class Example(_Model):
-    row: int
-    score: FiniteFloat
-    sketch: Sketch | None = None
-    picture: Picture | None = None
-
-
-class Scores(_Model):
-    row: list[int]
-    unit: list[int]
-    score: list[FiniteFloat]
-    accuracy: list[FiniteFloat]
-
-
-class Portrait(_Model):
-    """What the figures are drawn from; see `symmetry.portrayal`.
-
-    A published one has no `scores`, and its examples keep only their row numbers and scores.
-    """
-
-    directions: list[Comparison] = []
-    profiles: list[Comparison] = []
-    means: list[Picture] = []
-    most: list[Example] = []
-    least: list[Example] = []
-    scores: Scores | None = None
-
-
-class Advice(_Model):
-    same_poses: str
-    any_pose: str
-    text: str
-
-
-class Caveat(_Model):
-    code: str
-    message: str
-
-
-class _Header(_Model):
+class _Header(Stored):
     """The one key that every later format will have."""
 
     format: int = FORMAT
 
 
-class Report(_Header):
-    """One audit of one config and split. `global_` is the JSON's `global`."""
-
+class _Run(_Header):
     version: str
     group: str
-    settings: Settings
+    settings: StatedSettings
 
     created: str | None = None
     device: str | None = None
@@ -269,16 +96,44 @@ class Report(_Header):
     pr_url: str | None = None
 
     dataset: Dataset
-    global_: GlobalTest | None = Field(
-        default=None, validation_alias="global", serialization_alias="global"
+
+
+if TYPE_CHECKING:
+
+    class _Results(_Run):
+        global_: GlobalResult | None
+        local: list[LocalResult]
+        task: list[TaskResult]
+        diagnosis: Diagnosis | None
+        trials: list[Trial]
+        advice: Advice
+        warnings: list[Caveat]
+        portrait: FigureData | None
+
+else:
+    _Results = create_model(
+        "_Results",
+        __base__=_Run,
+        **{
+            test.attribute: (
+                stored(list[test.result] if test.many else test.result | None),
+                Field([] if test.many else None, alias=test.key),
+            )
+            for test in TESTS
+        },
+        advice=(stored(Advice), ...),
+        warnings=(stored(list[Caveat]), []),
+        portrait=(stored(FigureData | None), None),
     )
-    local: list[LocalTest] = []
-    task: list[TaskTest] = []
-    diagnosis: Diagnosis | None = None
-    trials: list[Trial] = []
-    advice: Advice
-    warnings: list[Caveat] = []
-    portrait: Portrait | None = None
+
+
+class Report(_Results):
+    """One audit of one config and split, with a field for each test. `global_` is its `global`."""
+
+    def readvised(self) -> Self:
+        """With the advice for these results, which no single audit may have produced."""
+        advice = advise(self.global_, self.task, self.diagnosis)
+        return changed(self, advice=stored(Advice).model_validate(advice))
 
     @classmethod
     def from_json(cls, text: str | bytes, name: str = "The report") -> Self:

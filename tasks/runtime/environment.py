@@ -5,11 +5,13 @@ the user has set is left alone.
 """
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from platformdirs import user_data_path
 
-from ...symmetry.errors import InputError
+from ...symmetry.errors import SetupError
 
 _NO_TELEMETRY = {
     "DO_NOT_TRACK": "true",
@@ -26,6 +28,7 @@ _TIMEOUTS = {
 # By default torch's idle threads spin for long. Beside any other work, that makes a step of a
 # small network ten times slower.
 _THREADS = {"GOMP_SPINCOUNT": "2000"}
+_DEFAULTS = _NO_TELEMETRY | _TIMEOUTS | _THREADS
 _QUIET = {
     "DASK_LOGGING__DISTRIBUTED": "error",
     "DATASETS_VERBOSITY": "error",
@@ -51,21 +54,34 @@ def home() -> Path:
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise InputError(
+        raise SetupError(
             f"Cannot use {folder}: {error.strerror}; set SYMAUDIT_HOME to a folder."
         ) from error
     if not os.access(folder, os.W_OK):
-        raise InputError(f"Cannot write to {folder}; set SYMAUDIT_HOME to another folder.")
+        raise SetupError(f"Cannot write to {folder}; set SYMAUDIT_HOME to another folder.")
     return folder
 
 
 def configure_libraries() -> None:
-    _set_defaults(_NO_TELEMETRY | _TIMEOUTS | _THREADS)
+    """For a process that runs a command, a flow or a job."""
+    _set_defaults(_DEFAULTS)
+
+
+@contextmanager
+def configured_imports() -> Iterator[None]:
+    """For libraries that read the variables as they load. The environment is left as it was."""
+    added = _DEFAULTS.keys() - os.environ.keys()
+    configure_libraries()
+    try:
+        yield
+    finally:
+        for name in added:
+            os.environ.pop(name, None)
 
 
 def quiet_libraries() -> None:
     """For the command line, which tells the user all that matters by itself."""
-    _set_defaults(_QUIET)
+    _set_defaults(_DEFAULTS | _QUIET)
     if not (Path.home() / ".prefect").exists():
         _set_defaults({"PREFECT_HOME": str(home() / "prefect")})
 

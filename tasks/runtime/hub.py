@@ -14,7 +14,7 @@ import httpx2
 from huggingface_hub import constants, errors, get_session
 from huggingface_hub.utils import parse_ratelimit_headers
 
-from ...symmetry.errors import InputError
+from ...symmetry.errors import InputError, SetupError
 from .errors import HubUnavailableError
 
 T = TypeVar("T")
@@ -55,9 +55,9 @@ def one_line_errors(repo_id: str | None = None) -> Iterator[None]:
     except (InputError, HubUnavailableError):
         raise
     except errors.LocalTokenNotFoundError as error:
-        raise InputError("There is no Hub token; set HF_TOKEN or run `hf auth login`.") from error
+        raise SetupError("There is no Hub token; set HF_TOKEN or run `hf auth login`.") from error
     except errors.OfflineModeIsEnabled as error:
-        raise InputError("HF_HUB_OFFLINE is set; unset it to reach the Hub.") from error
+        raise SetupError("HF_HUB_OFFLINE is set; unset it to reach the Hub.") from error
     except errors.HFValidationError as error:
         raise InputError(f"{repo_id!r} is not a Hub dataset id; write owner/name.") from error
     except Exception as error:

@@ -15,7 +15,7 @@ def lock_named(home: Path, name: str) -> FileLock:
 
 
 @contextmanager
-def taking_turns(home: Path, name: str, waiting_for: str) -> Iterator[None]:
+def locked(home: Path, name: str, waiting_for: str) -> Iterator[None]:
     """Hold the lock `name`. If another process has it, say what we are `waiting_for`."""
     lock = lock_named(home, name)
     try:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ..runtime.environment import home
 from ..runtime.errors import ServiceError, without_password
-from ..runtime.locks import taking_turns
+from ..runtime.locks import locked
 from ..runtime.startup import importing
 from .announcement import running_ui
 from .process import HOST, Server, free_port, started
@@ -57,7 +57,7 @@ def local_server(*, ephemeral: bool, port: int = 0) -> Iterator[Callable[[], Ser
 
     with ExitStack() as running, ExitStack() as creating:
         # Creating the database survives neither a second process nor being killed half-way.
-        creating.enter_context(taking_turns(home(), "prefect database", "Prefect's first start"))
+        creating.enter_context(locked(home(), "prefect database", "Prefect's first start"))
         if unfinished.exists():
             for leftover in [*folder.glob("prefect.db*"), *folder.glob("memo_store.toml")]:
                 leftover.unlink()

@@ -61,11 +61,11 @@ def started(
     """Run `python -m command` while the block lasts. It does not wait for the server to be up."""
     log = home / "logs" / f"{name.lower()}.log"
     log.parent.mkdir(exist_ok=True)
-    keeper = [*_RUN_MODULE, f"{__package__}.stop_with_parent"]
+    supervisor = [*_RUN_MODULE, f"{__package__}.stop_with_parent"]
     with (
         log.open("wb") as output,
         subprocess.Popen(
-            [*keeper, *_RUN_MODULE, *command, "--host", HOST, "--port", str(port)],
+            [*supervisor, *_RUN_MODULE, *command, "--host", HOST, "--port", str(port)],
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=subprocess.STDOUT,

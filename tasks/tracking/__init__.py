@@ -2,8 +2,11 @@
 
 from contextlib import suppress
 
-from .runs import link_pull_request, record, report_of_run
-from .store import TrackingError, connection, is_served, run_address
+from ..runtime.environment import configured_imports
+
+with configured_imports():
+    from .runs import link_pull_request, record, report_of_run
+    from .store import TrackingError, connection, is_served, run_address
 
 __all__ = [
     "TrackingError",

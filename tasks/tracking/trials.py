@@ -5,15 +5,15 @@ from statistics import fmean
 
 from mlflow import MlflowClient
 
-from ...symmetry.trial.results import MODEL_OF_SETTING, SETTINGS, Run
-from ..report.model import Report, Score
+from ...symmetry.trial.results import MODEL_OF_SETTING, TRIAL_SETTINGS, Run, Score
+from ..report.model import Report
 from .writing import Point, log, new_run
 
 
 def log_settings(client: MlflowClient, report: Report, trained: Sequence[Run]) -> None:
     [trial] = report.trials
     common = {"label": trial.label, "metric": trial.metric, "group": report.group}
-    for setting in SETTINGS:
+    for setting in TRIAL_SETTINGS:
         own = [run for run in trained if run.model == MODEL_OF_SETTING[setting]]
         given = common | {"setting": setting, "model": own[0].model, "effort": trial.effort}
         given |= {"seeds": str(trial.seeds), "weights": str(own[0].weights)}

@@ -16,6 +16,7 @@ from ..loading import Target
 from ..runtime import terminal
 from ..runtime.files import write_atomically
 from ..settings.model import Settings
+from .identity import chosen_settings
 from .listing import Listed
 
 FORMAT = 1
@@ -45,7 +46,7 @@ class Outcome(_Stored):
 class Record(_Stored):
     """One dataset at `revision`. `status` is done, refused or failed.
 
-    A visit counts as failed until it ends, so a dataset that gets the process killed cannot
+    An attempt counts as failed until it ends, so a dataset that gets the process killed cannot
     hold up every later pass.
     """
 
@@ -106,8 +107,8 @@ class Memory:
         cls, home: Path, settings: Settings, publish: str | None, allowed: list[str]
     ) -> Self:
         """Watches that test or publish differently each have their own memory."""
-        # Without the defaults, a setting that a later release adds leaves the folder's name alone.
-        given = settings.model_dump(exclude_defaults=True, exclude={"device"})
+        given = chosen_settings(settings)
+        given.pop("device", None)
         purpose = {"hub": constants.ENDPOINT, "publish": publish, "allowed": allowed} | given
         text = json.dumps(purpose, sort_keys=True)
         folder = home / "watch" / hashlib.sha256(text.encode()).hexdigest()[:12]
@@ -115,7 +116,7 @@ class Memory:
         return cls(folder)
 
     def due(self, listed: list[Listed]) -> list[Listed]:
-        """Those to visit: first the new, then the changed, then those that failed before."""
+        """Those to look at: first the new, then the changed, then those that failed before."""
         records = {each: self.read(each.source) for each in listed}
         due = [each for each in listed if records[each].is_due(each.revision)]
         return sorted(due, key=lambda each: (records[each].attempts, bool(records[each].updated)))

@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from ...symmetry.errors import InputError
+from ...symmetry.errors import InputError, SetupError
 from .. import publishing
 from ..delivering.delivery import deliver, publish_report
 from ..loading import NoRowsError, Target, resolve
@@ -22,19 +22,19 @@ from .memory import MOST_ATTEMPTS, Memory, Record
 
 
 @dataclass
-class Visit:
+class DatasetOutcome:
     """`status` is audited, unchanged, skipped or failed."""
 
     status: str = "unchanged"
     reports: list[Report] = field(default_factory=list)
 
     @property
-    def took_a_turn(self) -> bool:
+    def counts_towards_limit(self) -> bool:
         return self.status in ("audited", "failed")
 
 
 @dataclass(frozen=True)
-class Visitor:
+class DatasetWatcher:
     """`namespaces` are those to publish to; None publishes nothing."""
 
     runner: Runner
@@ -42,22 +42,22 @@ class Visitor:
     settings: Settings
     namespaces: set[str] | None
 
-    def visit(self, listed: Listed) -> Visit:
+    def update(self, listed: Listed) -> DatasetOutcome:
         """Audit what is new in the dataset, and remember how that went. No failure gets out."""
-        record, visit = self.memory.read(listed.source), Visit()
+        record, outcome = self.memory.read(listed.source), DatasetOutcome()
         record.begin(listed.revision)
         self.memory.write(record)
         try:
-            self._audit_changes(listed, record, visit)
+            self._audit_changes(listed, record, outcome)
             record.end("done")
-        except InputError as error:
-            record.end("refused", one_line(error))
-            visit.status = "skipped"
-            terminal.say(f"{listed.source}: skipped. {record.reason}")
         except Exception as error:
-            record.attempts -= isinstance(error, OutageError)
+            if isinstance(error, InputError) and not isinstance(error, SetupError):
+                record.end("refused", one_line(error))
+                terminal.say(f"{listed.source}: skipped. {record.reason}")
+                return replace(outcome, status="skipped")
+            record.attempts -= isinstance(error, OutageError | SetupError)
             record.end("failed", one_line(error))
-            visit.status = "failed"
+            outcome.status = "failed"
             next_step = f"Given up after {MOST_ATTEMPTS} attempts" if record.is_given_up else ""
             terminal.say(f"{listed.source}: failed. {record.reason} ({next_step or 'Will retry'}.)")
         except BaseException:
@@ -65,27 +65,29 @@ class Visitor:
             raise
         finally:
             self.memory.write(record)
-        return visit
+        return outcome
 
-    def _audit_changes(self, listed: Listed, record: Record, visit: Visit) -> None:
+    def _audit_changes(self, listed: Listed, record: Record, outcome: DatasetOutcome) -> None:
         # As a URL, so that a local folder of the same name is not taken for the dataset.
         for target in resolve(listed.url, self.settings.data_options()):
             if record.has_seen(target):
                 continue
             try:
-                self._audit(target, record, visit)
+                self._audit(target, record, outcome)
+            except SetupError:
+                raise
             except InputError as error:
                 record.note(target, "refused", reason=one_line(error))
-                visit.status = "audited" if visit.reports else "skipped"
+                outcome.status = "audited" if outcome.reports else "skipped"
                 terminal.say(f"{title(target)}: skipped. {one_line(error)}")
             self.memory.write(record)
 
-    def _audit(self, target: Target, record: Record, visit: Visit) -> None:
+    def _audit(self, target: Target, record: Record, outcome: DatasetOutcome) -> None:
         started, job = time.time(), Job(target, self.settings, home())
         publish = None if self.namespaces is None else partial(self._publish, job)
         delivered = deliver(self.runner.measure(job), started=started, publish=publish)
-        visit.status = "audited"
-        visit.reports.append(delivered.report)
+        outcome.status = "audited"
+        outcome.reports.append(delivered.report)
         if isinstance(delivered.failure, InputError):
             status, reason = "blocked", one_line(delivered.failure)
             terminal.say(f"{title(target)}: not published. {reason}")

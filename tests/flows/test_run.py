@@ -133,11 +133,15 @@ def test_a_cached_run_is_quiet_imports_no_torch_and_shows_in_the_ui(symaudit, se
         runs = prefect_runs(servers, "task_runs", flow_runs={"id": {"any_": [flow_run["id"]]}})
         return {run["name"] for run in runs if run["state_name"] == "Cached"}
 
-    tests = {"whole: global", "whole: local", "whole: family", "whole: diagnosis"}
+    tests = {
+        f"whole: {it}" for it in ("global test", "local test", "task test for family", "diagnosis")
+    }
     wait_for(lambda: cached_tasks() >= tests, "the cached task runs", 60)
 
 
-@pytest.mark.parametrize("file", ["symmetry/groups/__init__.py", "tasks/measuring/computing.py"])
+@pytest.mark.parametrize(
+    "file", ["symmetry/groups/__init__.py", "tasks/measuring/audit.py", "tasks/audits/global_.py"]
+)
 def test_changed_code_is_not_answered_from_the_cache(symaudit, tmp_path, monkeypatch, file):
     command = ("run", write_molecules(tmp_path / "recoded"), *GLOBAL_ONLY, "--json")
     assert symaudit(*command).code == 0
@@ -175,7 +179,7 @@ def test_fail_on_exits_with_3_at_that_grade_or_a_stronger_one(symaudit, tmp_path
     assert symaudit("run", fair, *GLOBAL_ONLY, "--fail-on", "weak").code == 0
 
 
-def test_a_gate_on_a_label_that_was_never_tested_does_not_pass(symaudit, tmp_path):
+def test_fail_on_for_a_label_that_was_never_tested_does_not_pass(symaudit, tmp_path):
     data = write_molecules(tmp_path / "unlabelled")
     write_table(data, pq.read_table(data / "data", columns=["positions"]).to_pydict())
     done = symaudit("run", data, *GLOBAL_ONLY, "--tests", "global,task", "--fail-on", "informative")

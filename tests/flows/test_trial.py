@@ -14,7 +14,7 @@ from symaudit.tasks.servers import orchestration
 
 from .helpers import CARD, QUICK, write_molecules
 
-SETTINGS = {"FF", "TF", "TT", "FT", "averaged", "equivariant"}
+TRIAL_SETTINGS = {"FF", "TF", "TT", "FT", "averaged", "equivariant"}
 
 
 def trained(finished):
@@ -29,7 +29,7 @@ def test_a_trial_is_printed_logged_cached_and_published(symaudit, home, mlflow_c
     [trial] = line["trials"]
     assert (line["label"], line["metric"], line["higher_is_better"]) == ("gap", "mae", False)
     assert line["scores"] == trial["scores"]
-    assert set(line["scores"]) == SETTINGS
+    assert set(line["scores"]) == TRIAL_SETTINGS
     assert all(0 <= s["low"] < s["mean"] < s["high"] for s in line["scores"].values())
     assert (trial["seeds"], trial["rows"], trial["augmentation"]) == (3, 60, "unclear")
     assert line["global"]["m"] > 0.5
@@ -44,7 +44,7 @@ def test_a_trial_is_printed_logged_cached_and_published(symaudit, home, mlflow_c
         [parent.info.experiment_id], f"tags.mlflow.parentRunId = '{parent.info.run_id}'"
     )
     assert (parent.info.run_name, parent.data.tags["augmentation"]) == ("tried: trial", "unclear")
-    assert sorted(run.info.run_name for run in nested) == sorted(SETTINGS)
+    assert sorted(run.info.run_name for run in nested) == sorted(TRIAL_SETTINGS)
     for run in nested:
         mean = line["scores"][run.info.run_name]["mean"]
         by_seed = mlflow_client.get_metric_history(run.info.run_id, "score_by_seed")

@@ -108,8 +108,12 @@ def test_a_bare_clone_needs_none_of_the_other_libraries():
     program = """
 import sys
 sys.modules.update(dict.fromkeys(["prefect", "mlflow", "datasets", "pydantic", "pyarrow", "PIL"]))
+sys.meta_path[:] = [f for f in sys.meta_path if "editable" not in repr(f)]
+sys.path_hooks[:] = [f for f in sys.path_hooks if "Editable" not in repr(f)]
+sys.path[:] = [entry for entry in sys.path if "editable" not in entry]
 from benchmarks import gpu, rows
-from symmetry import task_test
+from symaudit.symmetry import task_test
+assert not hasattr(sys.modules["symaudit"].__spec__, "name"), "the installed package was found"
 molecules = rows.made_up_molecules(50)
 print(task_test(molecules.data, molecules.label).kind)
 """

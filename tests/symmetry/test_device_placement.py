@@ -12,10 +12,14 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
 
 from benchmarks.rows import made_up_images, made_up_molecules
-from symaudit.symmetry.audit import run_diagnosis, run_global, run_local, run_task
-from symaudit.symmetry.audits.figures import portray
+from symaudit.symmetry.audits.diagnosis.search import run_diagnosis
+from symaudit.symmetry.audits.figures import figure_data
+from symaudit.symmetry.audits.global_ import run_global
+from symaudit.symmetry.audits.local import run_local
+from symaudit.symmetry.audits.task import run_task
+from symaudit.symmetry.kinds.clouds.data import Clouds
 from symaudit.symmetry.options import Options
-from symaudit.symmetry.sample import Clouds, Label
+from symaudit.symmetry.sample import Label
 from symaudit.symmetry.stats.seeds import Seed
 from symaudit.symmetry.trial.fitting import run_model
 
@@ -124,7 +128,7 @@ def test_nothing_is_on_the_wrong_device(kind, group, pretended_gpu):
     sample, options = sample_of(kind), Options(group=group, effort="quick")
     found = run_global(sample, replace(options, ordered=True, origin="stored"))
     assert found.device == "cuda (pretended)"
-    assert portray(sample, options, found, list(range(len(sample)))).most
+    assert figure_data(sample, options, found, list(range(len(sample)))).most
     assert run_local(sample, options)
     assert run_task(sample, sample.labels[0], options).t
     if group != "permutation":

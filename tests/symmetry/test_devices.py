@@ -4,7 +4,7 @@ import torch
 from benchmarks import gpu
 from benchmarks.rows import made_up_images, made_up_molecules
 from symaudit.symmetry import global_test, local_test, task_test
-from symaudit.symmetry.audit import run_diagnosis
+from symaudit.symmetry.audits.diagnosis.search import run_diagnosis
 from symaudit.symmetry.learning import training
 from symaudit.symmetry.learning.devices import halving
 from symaudit.symmetry.options import Options
@@ -54,7 +54,7 @@ def test_cuda_agrees_with_the_cpu():
 @needs_cuda
 @pytest.mark.parametrize("group", ["so3", "mirror-y", "permutation", "c4"])
 def test_a_training_step_never_waits_for_the_device(group, monkeypatch):
-    replay, steps = training.Replayed.__call__, []
+    replay, steps = training.CudaGraphStep.__call__, []
 
     def watched(self, *arguments):
         # Recording the graph waits once. Before and after, nothing may.
@@ -65,7 +65,7 @@ def test_a_training_step_never_waits_for_the_device(group, monkeypatch):
         finally:
             torch.cuda.set_sync_debug_mode("default")
 
-    monkeypatch.setattr(training.Replayed, "__call__", watched)
+    monkeypatch.setattr(training.CudaGraphStep, "__call__", watched)
     rows = made_up_images(600) if group == "c4" else made_up_molecules(600)
     result = global_test(rows.data, species=rows.species, group=group, device="cuda")
     assert len(steps) > 10

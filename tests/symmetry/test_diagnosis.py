@@ -6,14 +6,18 @@ import torch
 from scipy.spatial.transform import Rotation
 
 from benchmarks.rows import made_up_images, made_up_molecules
-from symaudit.symmetry.audit import advise, run_diagnosis, run_global
+from symaudit.symmetry.audits.advice import advise
 from symaudit.symmetry.audits.diagnosis import wording
-from symaudit.symmetry.audits.diagnosis.conclusion import Finding, conclude
+from symaudit.symmetry.audits.diagnosis.conclusion import SubgroupEvidence, conclude
+from symaudit.symmetry.audits.diagnosis.search import run_diagnosis
+from symaudit.symmetry.audits.global_ import run_global
+from symaudit.symmetry.groups.planar import turn_images
 from symaudit.symmetry.groups.spatial import AXES
-from symaudit.symmetry.groups.subgroups import OF_IMAGES, ROTATIONS, ROTATIONS_AND_MIRRORS, about
-from symaudit.symmetry.kinds.images.rows import turn_images
+from symaudit.symmetry.groups.subgroups import ROTATIONS, ROTATIONS_AND_MIRRORS, about
+from symaudit.symmetry.kinds.clouds.data import Clouds
+from symaudit.symmetry.kinds.images.subgroups import OF_IMAGES
 from symaudit.symmetry.options import Options
-from symaudit.symmetry.sample import Clouds, Sample
+from symaudit.symmetry.sample import Sample
 
 FRAMES = made_up_molecules(1).copied(1500, 0.05, seed=0)[0]
 TILTED = np.array([1.0, 2.0, 2.0]) / 3
@@ -96,7 +100,7 @@ def test_atom_order_has_no_diagnosis():
 
 def concluded(p_values):
     return conclude(
-        [Finding(SPATIAL[name], 0.5, p, 0.55) for name, p in p_values.items()], 10, False
+        [SubgroupEvidence(SPATIAL[name], 0.5, p, 0.55) for name, p in p_values.items()], 10, False
     )
 
 

@@ -8,12 +8,15 @@ import torch
 from scipy.spatial.transform import Rotation
 from scipy.stats import chisquare
 
-from symaudit.symmetry.audits.figures import order_profiles, portray
+from symaudit.symmetry.audits.figures import figure_data
+from symaudit.symmetry.kinds.clouds.data import Clouds
 from symaudit.symmetry.kinds.clouds.directions import cell_counts
 from symaudit.symmetry.kinds.clouds.sketches import MOST_POINTS, sketch
+from symaudit.symmetry.kinds.images.data import Images
+from symaudit.symmetry.kinds.orders.profiles import order_profiles
 from symaudit.symmetry.options import Options
 from symaudit.symmetry.results import GlobalResult, RowScores
-from symaudit.symmetry.sample import Clouds, Images, Sample
+from symaudit.symmetry.sample import Sample
 from symaudit.symmetry.stats.seeds import Seed
 
 # Longest along x with its tail on +x, and flat in z.
@@ -28,7 +31,9 @@ def portrait_of(data, units=None, **options):
     rows = RowScores(index, units[index].tolist(), [1.0] * len(index), index, cross_fitted=False)
     overall = GlobalResult(0.9, 0.8, 1, 1, 0.001, "strong", None, "units", 9, "", "cpu", rows)
     numbers = [1000 + 3 * row for row in range(len(data))]
-    return portray(Sample(data, units=units), Options(device="cpu", **options), overall, numbers)
+    return figure_data(
+        Sample(data, units=units), Options(device="cpu", **options), overall, numbers
+    )
 
 
 def maps(portrait):

@@ -1,16 +1,19 @@
-"""What every group must do. A new group joins by being listed in `BY_NAME`."""
+"""What every group must do. A new group joins when a kind lists it."""
 
 import pytest
 import torch
 from scipy.stats import ks_2samp
 
 from symaudit.symmetry import InputError, MatrixGroup
-from symaudit.symmetry.groups import BY_NAME, Permutations
 from symaudit.symmetry.groups.base import turn
+from symaudit.symmetry.groups.permutation import Permutations
 from symaudit.symmetry.groups.spatial import rotations
-from symaudit.symmetry.groups.subgroups import OF_IMAGES, about
-from symaudit.symmetry.options import GROUPS
+from symaudit.symmetry.groups.subgroups import about
+from symaudit.symmetry.kinds import group_names
+from symaudit.symmetry.kinds.images.subgroups import OF_IMAGES
 from symaudit.symmetry.stats.seeds import Seed, normal, uniform
+
+from .tables import BY_NAME
 
 CPU = torch.device("cpu")
 TILTED = torch.tensor([1.0, 2.0, 2.0]) / 3
@@ -37,7 +40,7 @@ def is_haar(group):
 
 
 def test_the_command_line_lists_every_group():
-    assert set(GROUPS) == set(BY_NAME)
+    assert set(group_names()) == set(BY_NAME)
 
 
 @each(ALL)

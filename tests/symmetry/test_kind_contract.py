@@ -8,12 +8,15 @@ import pytest
 import torch
 
 from benchmarks.rows import made_up_images, made_up_molecules
-from symaudit.symmetry.groups import BY_NAME
-from symaudit.symmetry.kinds import GROUPS_OF_KIND, prepare_rows
-from symaudit.symmetry.kinds.images.rows import turn_images
-from symaudit.symmetry.learning.training import Problem, Scorer
-from symaudit.symmetry.sample import Clouds, Images, Vectors
+from symaudit.symmetry.groups.planar import turn_images
+from symaudit.symmetry.kinds.clouds.data import Clouds
+from symaudit.symmetry.kinds.images.data import Images
+from symaudit.symmetry.kinds.preparing import find_kind
+from symaudit.symmetry.kinds.vectors.data import Vectors
+from symaudit.symmetry.learning.training import Discrimination, Scorer
 from symaudit.symmetry.stats.seeds import Seed
+
+from .tables import BY_NAME, GROUPS_OF_KIND, PAIRS
 
 CPU, COUNT = torch.device("cpu"), 40
 
@@ -44,7 +47,8 @@ def moved(data, g):
     return replace(data, positions=positions, cell=None if data.cell is None else data.cell @ g.mT)
 
 
-PAIRS = [(kind, group) for kind, groups in GROUPS_OF_KIND.items() for group in groups]
+def prepare_rows(data, group, device, seed):
+    return find_kind(data, group.name)[0].rows.prepare(data, group, device, seed)
 
 
 @pytest.mark.parametrize(("kind", "name"), PAIRS)
@@ -53,7 +57,7 @@ def test_shapes_and_finite_values(kind, name):
     assert data.kind == kind
     rows = prepare_rows(data, BY_NAME[name], CPU, Seed(0))
     index, elements = torch.arange(COUNT), rows.group.orbits(COUNT, 3, Seed(1).on(CPU))
-    scorer = Scorer(Problem(rows.learner("quick"), rows.group), Seed(0))
+    scorer = Scorer(Discrimination(rows.learner("quick"), rows.group), Seed(0))
     frames = rows.frames(Seed(2))
     outputs = [
         scorer.logits(index, elements),

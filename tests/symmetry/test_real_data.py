@@ -6,7 +6,8 @@ import pytest
 
 from benchmarks.calibration import audit as false_claims
 from benchmarks.rows import read
-from symaudit.symmetry.audit import run_global, run_task
+from symaudit.symmetry.audits.global_ import run_global
+from symaudit.symmetry.audits.task import run_task
 from symaudit.symmetry.options import Options
 
 QUICK = Options(effort="quick", device="cpu")

@@ -7,16 +7,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from symaudit.symmetry.groups import BY_NAME
 from symaudit.symmetry.kinds.clouds.geometry.harmonics import DEGREES, harmonics, turned_moments
 from symaudit.symmetry.kinds.images.resize import letterbox
-from symaudit.symmetry.learning.targets import Target
+from symaudit.symmetry.learning.targets import LabelTarget
 from symaudit.symmetry.sample import Label
 from symaudit.symmetry.stats.ids import numbered
 from symaudit.symmetry.stats.intervals import accuracy_interval
 from symaudit.symmetry.stats.pvalues import norm_p_value, sum_p_value
 from symaudit.symmetry.stats.seeds import Seed, normal
 from symaudit.symmetry.stats.splits import make_splits, spread_over_units
+
+from .tables import BY_NAME
 
 quick = settings(max_examples=40, derandomize=True, deadline=None, database=None)
 tables = arrays(
@@ -112,5 +113,5 @@ def test_turned_moments_are_the_moments_of_turned_points():
 )
 def test_labels_under_a_mirror(kind, stored, mirrored):
     values = torch.tensor(Label.from_rows("y", kind, [stored]).values).float().view(1, 1, -1)
-    posed = Target(kind, values, torch.ones(1, 1)).posed(BY_NAME["mirror-x"].members[None])
+    posed = LabelTarget(kind, values, torch.ones(1, 1)).posed(BY_NAME["mirror-x"].members[None])
     assert posed[0, 1, 0].tolist() == mirrored

@@ -11,9 +11,10 @@ from scipy.spatial.transform import Rotation
 
 from benchmarks.rows import made_up_images, made_up_molecules
 from symaudit.symmetry import InputError, global_test, local_test, task_test
-from symaudit.symmetry.audit import run_global
+from symaudit.symmetry.audits.global_ import run_global
+from symaudit.symmetry.kinds.clouds.data import Clouds
 from symaudit.symmetry.options import Options
-from symaudit.symmetry.sample import Clouds, Sample
+from symaudit.symmetry.sample import Sample
 
 MOLECULES = made_up_molecules(1200).turned(seed=0)
 
@@ -26,13 +27,15 @@ def codes(result):
     return [warning.code for warning in result.warnings]
 
 
-def assert_no_bias(result):
-    assert result.verdict in ("none", "inconclusive")
+def assert_no_bias(result, inconclusive_since=None):
+    """The verdict is `none`, unless the caller names the one reason for which it cannot be."""
+    assert result.verdict == ("inconclusive" if inconclusive_since else "none")
+    assert not inconclusive_since or inconclusive_since in result.warnings[-1].message
     assert result.low - 0.03 < 0.5 < result.high + 0.03
 
 
 def ignore_copies(monkeypatch):
-    monkeypatch.setattr("symaudit.symmetry.stats.units.find_copies", lambda rows, ids, seed: ids)
+    monkeypatch.setattr("symaudit.symmetry.stats.units.find_copies", lambda *given: given[-1])
 
 
 def assert_fooled(result):
@@ -60,7 +63,8 @@ STORAGE = {
 def test_rounded_coordinates(storage, monkeypatch):
     rows = MOLECULES.changed(STORAGE[storage])
     result = audit(rows)
-    assert_no_bias(result)
+    # Steps of 0.5 and 0.25 leave these molecules too little shape to rule a bias out.
+    assert_no_bias(result, "rounded too coarsely" if "float16" in storage else None)
     assert "rounded" in codes(result)
     monkeypatch.setattr(
         "symaudit.symmetry.kinds.clouds.geometry.blocks.dither",
@@ -85,10 +89,10 @@ def test_points_sorted_along_an_axis(with_species):
 
 @pytest.mark.parametrize("made_up", [made_up_molecules, made_up_images])
 def test_near_copies(made_up, monkeypatch):
-    rows, units = made_up(40).turned(seed=1).copied(25, 0.03, seed=0)
+    rows, units = made_up(100).turned(seed=1).copied(10, 0.03, seed=0)
     result = audit(rows)
     assert_no_bias(result)
-    assert (result.units, result.scope) == (40, "units")
+    assert (result.units, result.scope) == (100, "units")
     assert "near_duplicates" in codes(result)
     assert_no_bias(audit(rows, units=units))
     ignore_copies(monkeypatch)
@@ -129,7 +133,7 @@ def test_crystal_text_has_no_orientation_to_test():
         MOLECULES.data[:20], species=MOLECULES.species[:20], cell=9 * np.eye(3), oriented=False
     )
     assert run_global(Sample(text), Options(effort="quick")).group == "permutation"
-    with pytest.raises(InputError, match="holds no orientation"):
+    with pytest.raises(InputError, match="not act on crystal-text data. Choose from: permutation"):
         run_global(Sample(text), Options(group="so3"))
 
 

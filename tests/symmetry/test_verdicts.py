@@ -8,8 +8,10 @@ import torch
 
 from benchmarks.rows import made_up_images, made_up_molecules
 from symaudit.symmetry import global_test, local_test, task_test
-from symaudit.symmetry.audit import advise, correct_for_labels, run_global
-from symaudit.symmetry.options import SPATIAL_GROUPS, Options
+from symaudit.symmetry.audits.advice import advise, correct_for_labels
+from symaudit.symmetry.audits.global_ import run_global
+from symaudit.symmetry.groups.phrases import SPATIAL_GROUPS
+from symaudit.symmetry.options import Options
 
 ALIGNED = made_up_molecules(1500)
 TURNED = ALIGNED.turned(seed=0)

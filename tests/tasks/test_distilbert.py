@@ -7,12 +7,14 @@ import pytest
 import torch
 
 from symaudit.symmetry import InputError
-from symaudit.symmetry.audit import run_global
+from symaudit.symmetry.audits.global_ import run_global
+from symaudit.symmetry.groups.permutation import Permutations
+from symaudit.symmetry.kinds.clouds.data import Clouds
 from symaudit.symmetry.kinds.orders.rows import OrderRows
 from symaudit.symmetry.options import Options
-from symaudit.symmetry.sample import Clouds, Sample
+from symaudit.symmetry.sample import Sample
 from symaudit.symmetry.stats.seeds import Seed
-from symaudit.tasks.measuring import distilbert as pretrained
+from symaudit.tasks.measuring import distilbert
 
 transformers = pytest.importorskip("transformers", reason="needs the distilbert extra")
 
@@ -32,7 +34,7 @@ def tiny_model(tmp_path, monkeypatch):
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
         transformers.DistilBertModel(config).save_pretrained(tmp_path)
-    monkeypatch.setattr(pretrained, "MODEL", str(tmp_path))
+    monkeypatch.setattr(distilbert, "MODEL", str(tmp_path))
 
 
 def crystals(species):
@@ -44,7 +46,9 @@ def test_rows_are_written_in_the_line_format(tiny_model):
     positions = [[[0.615, 1.235, 2.455], [2.555, 3.715, 4.105]]] * 8
     positions += 1e-4 * np.random.default_rng(0).random((8, 2, 3))
     data = Clouds.from_rows(positions, species=[["Na", "Cl"]] * 8, cell=5 * np.eye(3))
-    reader = pretrained._Reader(OrderRows.prepare(data, torch.device("cpu"), Seed(0)))
+    reader = distilbert._Reader(
+        OrderRows.prepare(data, Permutations(), torch.device("cpu"), Seed(0))
+    )
     assert (
         reader.text(0, [1, 0]) == "5.0 5.0 5.0\n90 90 90\nCl\n0.51 0.74 0.82\nNa\n0.12 0.25 0.49\n"
     )
@@ -55,7 +59,7 @@ def test_sorted_atoms_are_found_and_shuffled_ones_are_not(tiny_model):
     shuffled = np.random.default_rng(0).permuted(species, axis=1)
     options = Options(scorer="distilbert", device="cpu")
     stored, turned = (
-        run_global(Sample(crystals(each)), options, scorer=pretrained.distilbert_scorer)
+        run_global(Sample(crystals(each)), options, scorer=distilbert.distilbert_scorer)
         for each in (species, shuffled)
     )
     assert stored.low > 0.6
@@ -63,6 +67,6 @@ def test_sorted_atoms_are_found_and_shuffled_ones_are_not(tiny_model):
 
 
 def test_a_model_that_cannot_be_fetched(tmp_path, monkeypatch):
-    monkeypatch.setattr(pretrained, "MODEL", str(tmp_path))
+    monkeypatch.setattr(distilbert, "MODEL", str(tmp_path))
     with pytest.raises(InputError, match="Could not fetch"):
-        run_global(Sample(crystals([[3, 8]] * 9)), Options(), scorer=pretrained.distilbert_scorer)
+        run_global(Sample(crystals([[3, 8]] * 9)), Options(), scorer=distilbert.distilbert_scorer)

@@ -1,15 +1,10 @@
 """One test at a time uses a GPU."""
 
 import threading
-from types import SimpleNamespace
 
 import pytest
 
-from symaudit.symmetry.options import Options
-from symaudit.tasks.loading import Target
-from symaudit.tasks.measuring.audit import Bench, gpu_id
-
-ROWS = SimpleNamespace(loaded=None, target=Target("lab/set", "hub", "default", "train", None, ""))
+from symaudit.tasks.measuring.devices import gpu_id, holding
 
 
 @pytest.mark.parametrize(
@@ -18,11 +13,11 @@ ROWS = SimpleNamespace(loaded=None, target=Target("lab/set", "hub", "default", "
 )
 def test_a_test_waits_only_for_its_own_gpu(tmp_path, monkeypatch, first, second, waits):
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
-    monkeypatch.setattr("symaudit.symmetry.audit.device_name", lambda options: options.device)
+    monkeypatch.setattr("symaudit.tasks.measuring.devices.device_name", str)
     events, has_tried = [], threading.Event()
 
     def run_second():
-        with Bench(ROWS, Options(device=second), tmp_path).running("test"):
+        with holding(second, tmp_path):
             events.append("second")
             has_tried.set()
 
@@ -32,7 +27,7 @@ def test_a_test_waits_only_for_its_own_gpu(tmp_path, monkeypatch, first, second,
 
     monkeypatch.setattr("symaudit.tasks.runtime.terminal.say", note_waiting)
     other = threading.Thread(target=run_second)
-    with Bench(ROWS, Options(device=first), tmp_path).running("test"):
+    with holding(first, tmp_path):
         other.start()
         assert has_tried.wait(60)
         events.append("first ends")

@@ -1,5 +1,1 @@
 """The diagnosis: which subgroups leave the distribution of the rows as it is?"""
-
-from .search import run_diagnosis
-
-__all__ = ["run_diagnosis"]

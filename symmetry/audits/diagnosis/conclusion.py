@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from ...groups.subgroups import Subgroup
-from ...results import Diagnosis, SubgroupResult
-from ...stats.pvalues import corrected
-from ..measures.verdicts import ALPHA
+from ...results import Diagnosis, SubgroupResult, SubgroupVerdict
+from ...stats.levels import ALPHA, corrected
 from . import wording
 
 
 @dataclass(frozen=True)
-class Finding:
+class SubgroupEvidence:
     """`p_value` is not yet corrected. `detectable` is None if the test's power was not shown."""
 
     subgroup: Subgroup
@@ -21,7 +20,9 @@ class Finding:
     detectable: float | None
 
 
-def conclude(findings: Sequence[Finding], candidates: int, stored_origin: bool) -> Diagnosis:
+def conclude(
+    findings: Sequence[SubgroupEvidence], candidates: int, stored_origin: bool
+) -> Diagnosis:
     """`candidates` counts the subgroups that might have been tested; they share the level."""
     # What breaks a subgroup breaks every group around it.
     p_values = {
@@ -40,15 +41,15 @@ def conclude(findings: Sequence[Finding], candidates: int, stored_origin: bool) 
     }
     preserved = [group for group in passed if group not in clashing]
 
-    def result(finding: Finding) -> SubgroupResult:
+    def result(finding: SubgroupEvidence) -> SubgroupResult:
         group = finding.subgroup
-        verdict = "broken" if group in broken else "inconclusive"
+        verdict = SubgroupVerdict.BROKEN if group in broken else SubgroupVerdict.INCONCLUSIVE
         return SubgroupResult(
             group=group.name,
             axis=None if group.axis is None else [round(x, 5) + 0.0 for x in group.axis.tolist()],
             m=finding.m,
             p_value=corrected(p_values[group], 1 / candidates),
-            verdict="preserved" if group in preserved else verdict,
+            verdict=SubgroupVerdict.PRESERVED if group in preserved else verdict,
             detectable=finding.detectable if group in preserved else None,
         )
 

@@ -7,12 +7,14 @@ import torch
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from ...kinds.rows import Learner, Rows
+from ...kinds.rows import Rows
+from ...learning.learner import Learner
 from ...learning.progress import Progress, share
-from ...learning.training import Problem, fit
+from ...learning.training import Discrimination, fit
 from ...stats.ids import Ids, means_by
 from ...stats.intervals import accuracy_interval
-from ...stats.pvalues import corrected, sum_p_value
+from ...stats.levels import corrected
+from ...stats.pvalues import sum_p_value
 from ...stats.seeds import Seed
 from ...stats.splits import make_splits
 from .moments import moment_p_value
@@ -68,7 +70,7 @@ def measure_learned(
     def on_device(values: NDArray) -> torch.Tensor:
         return torch.as_tensor(values, device=rows.device)
 
-    problem = scored = Problem(experiment.learner, rows.group, poses)
+    problem = scored = Discrimination(experiment.learner, rows.group, poses)
     moved = (seed / "halves").numpy().permutation(units.max() + 1)[units] % 2 == 1
     if not experiment.paired:
         problem = _halved(scored, on_device(moved), rows.group.draw(len(rows), generator))
@@ -103,7 +105,7 @@ def measure_learned(
     return Measurement(m, low, high, p_value, index, accuracy, logits, cross_fitted)
 
 
-def _halved(problem: Problem, moved: torch.Tensor, drawn: torch.Tensor) -> Problem:
+def _halved(problem: Discrimination, moved: torch.Tensor, drawn: torch.Tensor) -> Discrimination:
     """The paper's protocol: half the rows get one fixed transform each, and the rest none."""
     poses = problem.poses
     if poses is None:

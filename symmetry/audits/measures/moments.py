@@ -5,7 +5,8 @@ import torch
 
 from ...kinds.rows import Rows
 from ...stats.ids import Ids, numbered
-from ...stats.pvalues import corrected, norm_p_value
+from ...stats.levels import corrected
+from ...stats.pvalues import norm_p_value
 from ...stats.seeds import Seed
 from ...stats.splits import spread_over_units
 

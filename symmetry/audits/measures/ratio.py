@@ -9,10 +9,11 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from ...learning.regression import QUARTERS, cross_fit, predict
-from ...learning.targets import Target
+from ...learning.targets import LabelTarget
 from ...stats.ids import Ids, means_by
 from ...stats.intervals import margin
-from ...stats.pvalues import corrected, sum_p_value
+from ...stats.levels import corrected
+from ...stats.pvalues import sum_p_value
 from ...stats.seeds import Seed
 from ...stats.splits import shuffled_ranks
 
@@ -32,7 +33,7 @@ class Ratio:
 def measure_ratio(
     views: Iterable[Tensor],
     elements: Tensor,
-    target: Target,
+    target: LabelTarget,
     groupings: list[Ids],
     seed: Seed,
 ) -> Ratio | None:

@@ -7,24 +7,24 @@ import torch
 from scipy.special import expit, ndtri
 
 from ...learning.progress import Progress
+from ...results import BiasVerdict
 from ...stats.ids import means_by
+from ...stats.levels import ALPHA, MIN_UNITS_FOR_ABSENCE, MODERATE, STRONG
 from ...stats.seeds import Seed
 from ...stats.splits import shuffled_ranks
 from .accuracy import Experiment, Measurement, measure_learned
 
-ALPHA = 0.01
-STRONG, MODERATE = 0.6, 0.2
-# With fewer independent units, no absence of bias is claimed.
-MIN_UNITS_FOR_ABSENCE = 30
+# A perfect scorer then gets halfway to the ceiling, well clear of `MODERATE`.
 _PLANTED_SHARE = 0.5
+# The customary power at which an effect counts as detectable.
 _POWER = 0.8
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Judgement:
     """`reason` says why a verdict is only `detected` or `inconclusive`."""
 
-    name: str
+    name: BiasVerdict
     detectable: float | None = None
     reason: str | None = None
 
@@ -35,27 +35,33 @@ def strength(m: float, ceiling: float) -> float:
 
 def judge(
     experiment: Experiment, m: float, p_value: float, seed: Seed, progress: Progress
-) -> Verdict:
+) -> Judgement:
     rows, significant = experiment.rows, p_value <= ALPHA
     if significant and strength(m, rows.ceiling) >= MODERATE:
-        return Verdict("strong" if strength(m, rows.ceiling) >= STRONG else "moderate")
+        return Judgement(
+            BiasVerdict.STRONG if strength(m, rows.ceiling) >= STRONG else BiasVerdict.MODERATE
+        )
 
-    unsure = "detected" if significant else "inconclusive"
+    unsure = BiasVerdict.DETECTED if significant else BiasVerdict.INCONCLUSIVE
     count = int(experiment.units.max()) + 1
     if count < MIN_UNITS_FOR_ABSENCE:
-        return Verdict(unsure, reason=f"{count} independent units are too few to bound the bias")
+        return Judgement(unsure, reason=f"{count} independent units are too few to bound the bias")
     if rows.blurred:
-        return Verdict(unsure, reason="the coordinates are rounded too coarsely to bound the bias")
+        return Judgement(
+            unsure, reason="the coordinates are rounded too coarsely to bound the bias"
+        )
     if strength(m, rows.ceiling) >= MODERATE:
-        return Verdict(unsure, reason="m is high but not significant; audit more rows")
+        return Judgement(unsure, reason="m is high but not significant; audit more rows")
     planted = measure_learned(experiment, seed, progress, _planted_poses(experiment, seed))
     if planted.p_value > ALPHA or strength(planted.m, rows.ceiling) < MODERATE:
         reason = (
             "the scorer missed an alignment that was planted in half of these rows; "
             "audit more rows or raise the effort"
         )
-        return Verdict(unsure, reason=reason)
-    return Verdict("weak" if significant else "none", _detectable(experiment, planted))
+        return Judgement(unsure, reason=reason)
+    return Judgement(
+        BiasVerdict.WEAK if significant else BiasVerdict.NONE, _detectable(experiment, planted)
+    )
 
 
 def _planted_poses(experiment: Experiment, seed: Seed) -> torch.Tensor:

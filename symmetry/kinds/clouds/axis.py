@@ -1,17 +1,36 @@
-"""Finding the axis about which a spin, or the normal of a mirror, changes the data least."""
+"""The axes that a diagnosis tries: x, y and z, and the one that changes the data least."""
 
 import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from ...groups.spatial import reflections, rotations
+from ...groups.spatial import AXES, reflections, rotations
+from ...groups.subgroups import ROTATIONS, ROTATIONS_AND_MIRRORS, about
 from ...stats.seeds import Seed, normal
+from ..rows import SubgroupSearch
 from .geometry.harmonics import DEGREES, by_degree, turned_moments
 
+# o3 and so3, four families about each coordinate axis, and two about a found axis.
+SUBGROUP_COUNT = 2 + 4 * len(AXES) + 2
 # Small enough that no harmonic in use comes back to itself.
 _SPIN_ANGLE = 0.5
 _FIRST_GUESSES, _GUESSES, _ROUNDS = 600, 48, 12
 _FIRST_STEP, _SHRINK = 0.1, 0.55
+
+
+def search_coordinate_axes(search: SubgroupSearch) -> list[str]:
+    """Test these subgroups. Returns the families for which another axis is worth finding."""
+    search.holds(ROTATIONS_AND_MIRRORS)
+    rotates, spins = search.holds(ROTATIONS), False
+    for name, axis in AXES.items():
+        # Where free spins are ruled out, half turns may be left, and then quarter turns.
+        if search.holds(about("so2", axis, name)):
+            spins = True
+        elif search.holds(about("c2", axis, name)):
+            search.holds(about("c4", axis, name))
+    mirrors = [search.holds(about("mirror", axis, name)) for name, axis in AXES.items()]
+    standing = {"so2": spins, "mirror": any(mirrors)}
+    return [family for family, stands in standing.items() if not (stands or rotates)]
 
 
 def find_axis(irreps: Tensor, family: str, seed: Seed) -> Tensor:

@@ -1,12 +1,13 @@
 """Which way the rows point: directions that turn along with a row, counted over the sphere."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import accumulate
 
 import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from ...groups.base import MatrixGroup
 from ...options import Options
 from ...stats.ids import Ids
 from ...stats.seeds import Seed
@@ -14,11 +15,12 @@ from ..figures import DISC_CENTRE, DISC_RIGHT, DISC_UP, RING_CELLS, Comparison
 from .geometry.axes import longest_axis, second_moment, shortest_axis
 from .geometry.blocks import Block, per_row
 from .geometry.neighbours import first_points, nearest, search_cost
-from .rows import CloudRows
 
 
-def direction_maps(rows: CloudRows, units: Ids, options: Options, seed: Seed) -> list[Comparison]:
-    generator = seed.on(rows.device)
+def direction_maps(
+    blocks: Sequence[Block], group: MatrixGroup, units: Ids, options: Options, seed: Seed
+) -> list[Comparison]:
+    generator = seed.on(blocks[0].rows.device)
 
     def principal(axis: Callable[[Tensor, torch.Generator], Tensor]) -> Callable[[Block], Tensor]:
         return lambda b: _towards_tail(axis(second_moment(b.positions), generator), b.positions)
@@ -28,18 +30,18 @@ def direction_maps(rows: CloudRows, units: Ids, options: Options, seed: Seed) ->
         pointers["centroid"] = lambda block: block.centroid
     if options.ordered:
         pointers["first-step"] = lambda block: block.leading[:, 1] - block.leading[:, 0]
-    if rows.blocks[0].cell is None:
+    if blocks[0].cell is None:
         pointers |= {"long-axis": principal(longest_axis), "short-axis": principal(shortest_axis)}
     else:
         pointers |= {"cell-a": lambda b: _cell_vector(b, 0), "cell-c": lambda b: _cell_vector(b, 2)}
     pointers["neighbour"] = lambda b: nearest(b, first_points(b, 1), 1).offsets[:, 0, 0]
 
     # One draw per unit: copies of one pose make a spot in both maps, not just in the stored one.
-    elements = rows.group.draw(int(units.max()) + 1, generator)[torch.as_tensor(units)]
-    cost = search_cost(rows.blocks[0], 1) // rows.blocks[0].mask.shape[1]
+    elements = group.draw(int(units.max()) + 1, generator)[torch.as_tensor(units)]
+    cost = search_cost(blocks[0], 1) // blocks[0].mask.shape[1]
     maps = []
     for name, pointer in pointers.items():
-        stored = per_row(rows.blocks, pointer, cost)
+        stored = per_row(blocks, pointer, cost)
         turned = (elements @ stored[..., None])[..., 0]
         maps.append(Comparison(name, cell_counts(stored), cell_counts(turned)))
     return [found for found in maps if any(found.stored)]

@@ -36,8 +36,9 @@ def atomic_numbers(species: NDArray[Any]) -> NDArray[np.int64]:
         if not valid.all():
             raise InputError(f"{species[~valid][0]} is not an atomic number; check the species.")
         return species.astype(np.int64)
-    names, inverse = np.unique(species.astype(str), return_inverse=True)
-    symbols = [name.strip().capitalize() for name in names.tolist()]
+    species = np.where(np.isin(species.astype(str), ("0", "0.0")), "X", species.astype(str))
+    names, inverse = np.unique(species, return_inverse=True)
+    symbols = [name.strip().capitalize() or "X" for name in names.tolist()]
     if unknown := [symbol for symbol in symbols if symbol not in SYMBOLS]:
         raise InputError(f"{unknown[0]!r} is not an element symbol; check the species.")
     return np.array([SYMBOLS.index(symbol) for symbol in symbols])[inverse]

@@ -1,20 +1,29 @@
-"""Molecules, periodic structures and point clouds under rotations and reflections."""
+"""Clouds as the tests see them."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import Any, Self
 
 import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from ...groups import MatrixGroup
-from ...groups.base import turn
-from ...groups.spatial import SO3
+from ...groups.base import MatrixGroup, check_dimension, turn
+from ...groups.spatial import SO3, SPATIAL
+from ...groups.subgroups import about
+from ...learning.learner import Learner
+from ...options import Options
 from ...results import Caveat
-from ...sample import Clouds
+from ...stats.copies import CopyDescriptor
+from ...stats.ids import Ids
 from ...stats.seeds import Seed
-from ..rows import Frames, Learner, Likeness, Patches, Rows
+from ..rows import Arrays, Frames, Patches, Rows, SubgroupSearch
+from ..trial_inputs import TrialInputs
 from ..vectors.rows import VectorRows
+from .arrays import clouds_from
+from .axis import SUBGROUP_COUNT, find_axis, search_coordinate_axes
+from .data import Clouds, check_coordinates
+from .directions import direction_maps
 from .geometry import fingerprints
 from .geometry.axes import longest_axis, lopsidedness, plane_normal, second_moment, shortest_axis
 from .geometry.blocks import Block, make_blocks, per_row, take
@@ -23,11 +32,18 @@ from .geometry.neighbours import bond_limit
 from .geometry.patches import patch_blocks
 from .geometry.tokens import Tokens, View, cell_directions, make_tokens
 from .scorer import cloud_learner
+from .sketches import sketch
+from .transformer import transformer_learner
 
-_NOTABLE_STEP, _BLURRING_STEP = 5e-4, 0.2  # as shares of a row's radius
+# Rounding steps, as shares of a row's radius. Finer ones are usual in text and not worth a warning.
+_NOTABLE_STEP = 5e-4
+# Coarser ones leave ten steps across a row, so the noise that hides them hides its shape too.
+_BLURRING_STEP = 0.2
 
 
 class CloudRows(Rows):
+    groups = SPATIAL
+    subgroup_count = SUBGROUP_COUNT
     group: MatrixGroup
 
     def __init__(
@@ -38,9 +54,7 @@ class CloudRows(Rows):
         self.device = blocks[0].rows.device
 
     @classmethod
-    def prepare(
-        cls, clouds: Clouds, group: MatrixGroup, device: torch.device, seed: Seed
-    ) -> "CloudRows":
+    def prepare(cls, clouds: Clouds, group: MatrixGroup, device: torch.device, seed: Seed) -> Self:
         blocks = make_blocks(clouds, (seed / "blocks").on(device))
         bonds = 0.0 if clouds.species is None else bond_limit(blocks)
         rows = cls(blocks, group, seed, bonds, View())
@@ -62,6 +76,15 @@ class CloudRows(Rows):
             )
             rows.caveats += (Caveat("offset", message),)
         return rows
+
+    @classmethod
+    def check(cls, data: Clouds, group: MatrixGroup, options: Options) -> None:
+        check_coordinates(data)
+        check_dimension(group, 3)
+
+    @classmethod
+    def from_arrays(cls, given: Arrays) -> tuple[Clouds, Any]:
+        return clouds_from(given)
 
     def __len__(self) -> int:
         return sum(map(len, self.blocks))
@@ -91,6 +114,31 @@ class CloudRows(Rows):
 
     def learner(self, effort: str) -> Learner:
         return cloud_learner(self.tokens, effort)
+
+    def global_learner(self, options: Options) -> Learner:
+        if options.scorer == "transformer" or options.protocol == "paper":
+            return transformer_learner(self.blocks, self.view)
+        return self.learner(options.effort)
+
+    def search_subgroups(self, search: SubgroupSearch) -> None:
+        families = search_coordinate_axes(search)
+        if families and isinstance(scouts := search.set_aside(), CloudRows):
+            irreps = scouts.irreps(torch.arange(len(scouts), device=self.device))
+            for family in families:
+                search.holds(about(family, find_axis(irreps, family, search.seed), "axis"))
+
+    def trial_inputs(self, seed: Seed) -> TrialInputs:
+        from .trial.sites import Sites  # imports e3nn, which takes seconds
+
+        return Sites(self.blocks, self.group, seed)
+
+    def pose_figures(
+        self, data: Clouds, units: Ids, options: Options, seed: Seed
+    ) -> dict[str, Any]:
+        return {"directions": direction_maps(self.blocks, self.group, units, options, seed)}
+
+    def example(self, data: Clouds, row: int, seed: Seed) -> dict[str, Any]:
+        return {"sketch": sketch(data, row, seed)}
 
     def irreps(self, index: Tensor) -> Tensor:
         """(rows, channels, harmonics): the moments of the bonds, the surface and the outline."""
@@ -153,10 +201,10 @@ class CloudRows(Rows):
     def identities(self) -> Tensor | None:
         return self._graphs
 
-    def likenesses(self, seed: Seed) -> list[Likeness]:
+    def copy_descriptors(self, seed: Seed) -> list[CopyDescriptor]:
         # Under a mirror, half the copies would still meet by chance.
         scrambling = self.group if self.group.members is None else SO3
-        return fingerprints.likenesses(self.blocks, self._graphs, scrambling, seed)
+        return fingerprints.copy_descriptors(self.blocks, self._graphs, scrambling, seed)
 
     def patches(self, count: int, seed: Seed) -> Iterator[Patches]:
         step = per_row(self.blocks, lambda block: block.step).median()
@@ -165,3 +213,6 @@ class CloudRows(Rows):
             radius = per_row(blocks, lambda block: block.radius).median()
             rows.blurred = self.blurred or bool(step > _BLURRING_STEP * radius)
             yield Patches(scale, unit, rows, owners)
+
+
+ROWS = CloudRows

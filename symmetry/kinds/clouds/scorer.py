@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn.functional import silu
 
 from ...groups.base import turn
-from ..rows import Learner, Recipe, mlp
+from ...learning.learner import Learner, Recipe, mlp, pose_features
 from .geometry.tokens import Tokens
 
 EFFORTS = {
@@ -20,11 +20,6 @@ EFFORTS = {
 def cloud_learner(tokens: Tokens, effort: str) -> Learner:
     width, recipe = EFFORTS[effort]
     return Learner(tokens, partial(CloudScorer, tokens, width), recipe)
-
-
-def pose_features(vectors: Tensor) -> Tensor:
-    """Components, and their logarithms, which show at once how near a vector is to an axis."""
-    return torch.cat([vectors, (vectors.square() + 1e-3).log_().mul_(0.4).add_(0.8)], -1)
 
 
 class CloudScorer(nn.Module):

@@ -6,9 +6,9 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from ...sample import Clouds
 from ...stats.seeds import Seed
-from ..figures import Picture, Sketch
+from ..figures import Sketch
+from .data import Clouds
 from .elements import COVALENT_RADII, SYMBOLS
 from .geometry.neighbours import BOND_TOLERANCE
 
@@ -33,7 +33,7 @@ def sketch(clouds: Clouds, row: int, seed: Seed) -> Sketch:
 
     species = np.empty(0, np.int64) if clouds.species is None else clouds.species[kept]
     return Sketch(
-        points=_packed(scaled(points)),
+        points=b64encode(scaled(points).tobytes()).decode(),
         elements=[SYMBOLS[number] for number in species],
         bonds=_bonds(points, species) if len(species) == size and not len(frame) else [],
         cell=scaled(frame).flatten().tolist(),
@@ -46,14 +46,3 @@ def _bonds(points: NDArray[np.float64], species: NDArray[np.int64]) -> list[int]
     pairs = np.argwhere(np.triu(apart < BOND_TOLERANCE * (radii[:, None] + radii), 1))
     # So many would mean that the lengths are not in angstrom.
     return [] if len(pairs) > _MOST_BONDS_PER_ATOM * len(points) else pairs.flatten().tolist()
-
-
-def pictures(pixels: NDArray[np.floating]) -> list[Picture]:
-    """(pictures, channels, side, side), all on one scale from the darkest value to the lightest."""
-    shown = pixels[:, : 3 if pixels.shape[1] >= 3 else 1].transpose(0, 2, 3, 1)
-    levels = np.rint(255 * (shown - shown.min()) / (np.ptp(shown) or 1)).astype(np.uint8)
-    return [Picture(len(picture), _packed(picture)) for picture in levels]
-
-
-def _packed(values: NDArray[np.uint8]) -> str:
-    return b64encode(values.tobytes()).decode()

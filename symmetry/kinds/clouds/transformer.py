@@ -1,38 +1,37 @@
 """The paper's kind of classifier for clouds, kept as a reference: a plain transformer."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import gelu, pad, scaled_dot_product_attention
 
 from ...groups.base import turn
-from ..rows import Learner, Recipe
+from ...learning.learner import PAPER_RECIPE, Learner
 from .elements import SYMBOLS
 from .geometry.blocks import Block, per_row
-from .rows import CloudRows
+from .geometry.tokens import View
 
 LAYERS, WIDTH, HEADS = 4, 128, 4
 MAX_POINTS = 128
-RECIPE = Recipe(
-    epochs=20, batch=64, learning_rate=1e-3, min_steps=8, stop_early=False, max_scored_draws=1
-)
 
 
-def transformer_learner(rows: CloudRows) -> Learner:
-    length = min(MAX_POINTS, max(block.mask.shape[1] for block in rows.blocks))
-    radius = per_row(rows.blocks, lambda block: block.radius).median()
+def transformer_learner(blocks: Sequence[Block], view: View) -> Learner:
+    length = min(MAX_POINTS, max(block.mask.shape[1] for block in blocks))
+    radius = per_row(blocks, lambda block: block.radius).median()
 
     def describe(block: Block) -> Tensor:
-        points = block.positions + block.centroid[:, None] * rows.view.stored_origin
+        points = block.positions + block.centroid[:, None] * view.stored_origin
         # Atoms share one length scale; each plain cloud has its own.
         scale = block.radius[:, None, None] if block.species is None else radius
         species = block.mask.long() if block.species is None else block.species
-        place = block.place.clamp(max=MAX_POINTS - 1) * rows.view.ordered
+        place = block.place.clamp(max=MAX_POINTS - 1) * view.ordered
         fields = torch.cat([2 * points / scale, torch.stack([block.mask, species, place], 2)], 2)
         return pad(fields, (0, 0, 0, length - fields.shape[1]))
 
-    fields = per_row(rows.blocks, describe, 6)
+    fields = per_row(blocks, describe, 6)
     inputs = (fields[..., :3], fields[..., 3] > 0, fields[..., 4].long(), fields[..., 5].long())
-    return Learner(inputs, Transformer, RECIPE)
+    return Learner(inputs, Transformer, PAPER_RECIPE)
 
 
 class Layer(nn.Module):

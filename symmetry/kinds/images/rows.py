@@ -1,20 +1,30 @@
-"""Images under quarter turns and flips."""
+"""Images as the tests see them."""
 
 import math
 from collections.abc import Iterator
 from functools import partial
+from typing import Any, Self
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import adaptive_avg_pool2d, normalize
 
-from ...groups import MatrixGroup
-from ...groups.base import turn
+from ...groups.base import MatrixGroup, turn
+from ...groups.phrases import PLANAR_GROUPS
+from ...groups.planar import PLANAR, pixel_grid, turn_images
+from ...learning.learner import Learner, Recipe
+from ...options import Options
 from ...results import Caveat
-from ...sample import Images
+from ...stats.copies import CopyDescriptor
+from ...stats.ids import Ids
 from ...stats.seeds import Seed, normal, uniform
-from ..rows import Frames, Learner, Likeness, Patches, Recipe, Rows
+from ..rows import Arrays, Frames, Patches, Rows, SubgroupSearch
+from ..trial_inputs import TrialInputs
 from .compression import has_corner_blocks
+from .data import Images, pictures
+from .subgroups import OF_IMAGES
+from .trial import Pictures
 
 EFFORTS = {
     "quick": (8, Recipe(epochs=2, batch=32, learning_rate=6e-3, max_steps=1000)),
@@ -28,24 +38,6 @@ _BLANK, _CONSTANT = 0.1, 1e-5
 _CROP_SIDES = (4, 8, 16)
 _CROP_CANDIDATES = 4
 _MAX_CROPS_PER_ROW = 8
-
-
-def pixel_grid(side: int, device: torch.device) -> Tensor:
-    """(side * side, 2): each pixel as (right, up) of the centre."""
-    steps = torch.arange(side, device=device) - (side - 1) / 2
-    return torch.stack([steps.repeat(side), -steps.repeat_interleave(side)], 1)
-
-
-def turn_images(pixels: Tensor, elements: Tensor) -> Tensor:
-    """(rows, channels, side, side) under (rows, poses, 2, 2): pixels move, values stay exact."""
-    rows, channels, side, _ = pixels.shape
-    poses = elements.shape[1]
-    # The flat index of g^-1 p is linear in p.
-    strides = elements[..., 0] - side * elements[..., 1]
-    source = (strides @ pixel_grid(side, pixels.device).T + (side**2 - 1) / 2).round().long()
-    flat = pixels.flatten(2)[:, None].expand(-1, poses, -1, -1)
-    moved = flat.gather(3, source[:, :, None].expand(-1, -1, channels, -1))
-    return moved.view(rows, poses, channels, side, side)
 
 
 class ImageScorer(nn.Module):
@@ -70,6 +62,8 @@ class ImageScorer(nn.Module):
 
 
 class ImageRows(Rows):
+    groups = PLANAR
+    subgroup_count = len(OF_IMAGES)
     group: MatrixGroup
 
     def __init__(self, pixels: Tensor, group: MatrixGroup, noise: float, seed: Seed) -> None:
@@ -78,9 +72,7 @@ class ImageRows(Rows):
         self.pixels = normal(seed.on(self.device), *pixels.shape).mul_(noise).add_(pixels)
 
     @classmethod
-    def prepare(
-        cls, images: Images, group: MatrixGroup, device: torch.device, seed: Seed
-    ) -> "ImageRows":
+    def prepare(cls, images: Images, group: MatrixGroup, device: torch.device, seed: Seed) -> Self:
         pixels = torch.as_tensor(images.pixels, device=device)
         spread, mean = torch.std_mean(pixels, (0, 2, 3), keepdim=True, correction=0)
         blocky = has_corner_blocks(images.pixels)
@@ -96,6 +88,16 @@ class ImageRows(Rows):
             rows.caveats = (Caveat("compressed", message),)
         return rows
 
+    @classmethod
+    def from_arrays(cls, given: Arrays) -> tuple[Images, Any] | None:
+        shape = np.shape(given.data[0])
+        is_flat = len(shape) == 2 and min(shape) > 4 and shape[0] <= 8 * shape[1]
+        evident = given.group is None and given.species is None and (len(shape) == 3 or is_flat)
+        if len(shape) == 1 or not (evident or given.group in PLANAR_GROUPS):
+            return None
+        images = (_channels_last(np.asarray(image)) for image in given.data)
+        return Images.from_rows(images), given.atom_vectors
+
     def __len__(self) -> int:
         return len(self.pixels)
 
@@ -103,6 +105,24 @@ class ImageRows(Rows):
         width, recipe = EFFORTS[effort]
         _, channels, side, _ = self.pixels.shape
         return Learner((self.pixels,), partial(ImageScorer, channels, side, width), recipe)
+
+    def search_subgroups(self, search: SubgroupSearch) -> None:
+        for subgroup in OF_IMAGES:
+            search.holds(subgroup)
+
+    def trial_inputs(self, seed: Seed) -> TrialInputs:
+        return Pictures(self.clean, self.group)
+
+    def pose_figures(
+        self, data: Images, units: Ids, options: Options, seed: Seed
+    ) -> dict[str, Any]:
+        stored = torch.from_numpy(data.pixels.mean(0, np.float64, keepdims=True))
+        assert self.group.members is not None
+        turned = turn_images(stored, self.group.members[None]).mean(1)
+        return {"means": pictures(torch.cat([stored, turned]).numpy())}
+
+    def example(self, data: Images, row: int, seed: Seed) -> dict[str, Any]:
+        return {"picture": pictures(data.pixels[[row]])[0]}
 
     def _pooled(self, pixels: Tensor, side: int) -> Tensor:
         return adaptive_avg_pool2d(pixels, min(side, pixels.shape[3]))
@@ -136,12 +156,16 @@ class ImageRows(Rows):
         turned = elements @ moment.view(-1, 1, 2, 2) @ elements.mT
         return torch.cat([directions, turned.flatten(2)], 2)
 
-    def likenesses(self, seed: Seed) -> list[Likeness]:
+    def copy_descriptors(self, seed: Seed) -> list[CopyDescriptor]:
         def contrast(side: int) -> Tensor:
             small = self._pooled(self.clean, side)
             return normalize((small - small.mean((2, 3), keepdim=True)).flatten(1), dim=1, eps=1e-2)
 
-        return [Likeness(contrast(16), 0.12), Likeness(contrast(10), 0.33, join="isolated")]
+        # Unit vectors: those of two copies correlate by 0.99, or by 0.95 if they stand apart.
+        return [
+            CopyDescriptor(contrast(16), 0.12),
+            CopyDescriptor(contrast(10), 0.33, join="isolated"),
+        ]
 
     def patches(self, count: int, seed: Seed) -> Iterator[Patches]:
         side = self.clean.shape[3]
@@ -158,3 +182,11 @@ class ImageRows(Rows):
             crops = crops[torch.arange(len(owners), device=self.device), chosen]
             rows = ImageRows(crops, self.group, self.noise, seed / crop / "noise")
             yield Patches(crop, "pixels", rows, owners)
+
+
+def _channels_last(image: np.ndarray) -> np.ndarray:
+    channels_first = image.ndim == 3 and image.shape[0] <= 4 < image.shape[2]
+    return image.transpose(1, 2, 0) if channels_first else image
+
+
+ROWS = ImageRows

@@ -6,10 +6,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import conv2d
 
-from ...trial.goal import turned
-from ..rows import mlp
-from ..trial_inputs import Budget, Examples
-from .rows import ImageRows, turn_images
+from ...groups.base import MatrixGroup
+from ...groups.planar import turn_images
+from ...learning.learner import mlp
+from ...learning.targets import turned
+from ..trial_inputs import Budget, TrialInputs
 
 # Each width is a multiple of every group's size.
 _BUDGETS = {
@@ -20,19 +21,20 @@ _BUDGETS = {
 
 
 @dataclass(frozen=True)
-class Pictures(Examples):
-    rows: ImageRows
+class Pictures(TrialInputs):
+    pixels: Tensor
+    group: MatrixGroup
 
     def budget(self, effort: str) -> Budget:
         return _BUDGETS[effort]
 
     def posed(self, index: Tensor, elements: Tensor) -> tuple[Tensor, ...]:
-        return (turn_images(self.rows.clean[index], elements[:, None])[:, 0],)
+        return (turn_images(self.pixels[index], elements[:, None])[:, 0],)
 
     def network(self, kind: str, outputs: int, width: int, *, equivariant: bool) -> nn.Module:
-        members = self.rows.group.members
+        members = self.group.members
         assert members is not None
-        _, channels, side, _ = self.rows.clean.shape
+        _, channels, side, _ = self.pixels.shape
         shared = members if equivariant else members[:1]
         return GroupCNN(shared, channels, side, width, kind, outputs)
 

@@ -1,22 +1,33 @@
-"""The order in which a row lists its atoms or points, under permutations."""
+"""Lists of atoms as the tests see them."""
 
 import math
 from collections.abc import Iterator
 from functools import partial
+from typing import Any, Self
 
 import torch
 from torch import Tensor
 from torch.nn.functional import normalize, pad
 
-from ...groups import Permutations
-from ...sample import Clouds
+from ...errors import InputError
+from ...groups.base import Group
+from ...groups.permutation import Permutations
+from ...learning.learner import Learner, standardized
+from ...options import Options
+from ...sample import Label
+from ...stats.copies import CopyDescriptor
+from ...stats.ids import Ids
 from ...stats.seeds import Seed, normal, uniform
+from ..clouds.data import Clouds, check_coordinates
 from ..clouds.elements import SYMBOLS
 from ..clouds.geometry import fingerprints
 from ..clouds.geometry.blocks import Block, make_blocks, per_row, take
 from ..clouds.geometry.neighbours import bond_limit, fractional, nearest, search_cost
-from ..rows import Frames, Learner, Likeness, Patches, Rows, standardized
-from .scorer import EFFORTS, Atoms, OrderScorer, listed
+from ..clouds.sketches import sketch
+from ..rows import Frames, Patches, Rows
+from . import ORDERS
+from .profiles import order_profiles
+from .scorer import EFFORTS, Atoms, OrderScorer, reordered
 
 MAX_ATOMS = 64
 _RUN_LENGTHS = (2, 4, 8)
@@ -44,6 +55,7 @@ def _describe(block: Block, length: int, generator: torch.Generator) -> Tensor:
 
 
 class OrderRows(Rows):
+    groups = (Permutations(),)
     group: Permutations
 
     def __init__(self, atoms: Atoms, clouds: Clouds | None = None) -> None:
@@ -53,7 +65,7 @@ class OrderRows(Rows):
         self.graphs: Tensor | None = None
 
     @classmethod
-    def prepare(cls, clouds: Clouds, device: torch.device, seed: Seed) -> "OrderRows":
+    def prepare(cls, clouds: Clouds, group: Group, device: torch.device, seed: Seed) -> Self:
         generator = seed.on(device)
         blocks = make_blocks(clouds, generator)
         typical = int(torch.as_tensor(clouds.sizes).kthvalue(math.ceil(0.98 * len(clouds))).values)
@@ -70,6 +82,12 @@ class OrderRows(Rows):
             rows.graphs = fingerprints.bond_graphs(blocks, bond_limit(blocks))
         return rows
 
+    @classmethod
+    def check(cls, data: Clouds, group: Group, options: Options) -> None:
+        check_coordinates(data)
+        if options.scorer in ORDERS.scorers and data.kind == "point-cloud":
+            raise InputError(ORDERS.scorers[options.scorer])
+
     def __len__(self) -> int:
         return len(self.sizes)
 
@@ -81,9 +99,28 @@ class OrderRows(Rows):
         width, recipe = EFFORTS[effort]
         return Learner(self.atoms, partial(OrderScorer, width), recipe)
 
+    def global_learner(self, options: Options) -> Learner:
+        if options.scorer == "distilbert":
+            raise InputError(
+                "The distilbert scorer needs a download; use it through `symaudit run`."
+            )
+        return super().global_learner(options)
+
+    def pose_figures(
+        self, data: Clouds, units: Ids, options: Options, seed: Seed
+    ) -> dict[str, Any]:
+        return {"profiles": order_profiles(data, seed)}
+
+    def example(self, data: Clouds, row: int, seed: Seed) -> dict[str, Any]:
+        return {"sketch": sketch(data, row, seed)}
+
+    def cannot_predict(self, label: Label) -> str | None:
+        reason = "a per-atom label moves with its atom, so the order cannot predict it"
+        return reason if label.kind == "atom-vector" else None
+
     def _summaries(self, atoms: Atoms, elements: Tensor) -> list[Tensor]:
         """How neighbours in the list differ, and how each quantity drifts along the list."""
-        seen = listed(atoms, elements)
+        seen = reordered(atoms, elements)
         pairs = seen.mask[..., 1:, None]
         values = torch.cat(
             [(seen.species[..., None] + 1).log(), 3 * seen.coordinates, 0.3 * seen.site], 3
@@ -105,7 +142,7 @@ class OrderRows(Rows):
         # Less what any order would give, which tells of the row and not of its order.
         chance = self.group.orbits(len(self), 4, Seed("chance").on(self.device))[:, 1:]
         baseline = torch.cat(self._summaries(self.atoms, chance), 2).mean(1, keepdim=True)
-        first = listed(self.atoms, elements)
+        first = reordered(self.atoms, elements)
         ends = [first.site[:, :, 0] - self.atoms.site.mean(1, keepdim=True)]
         return torch.cat([features - baseline, *ends], 2).tanh()
 
@@ -136,8 +173,8 @@ class OrderRows(Rows):
     def identities(self) -> Tensor | None:
         return self.graphs
 
-    def likenesses(self, seed: Seed) -> list[Likeness]:
-        seen = listed(self.atoms, self.group.orbits(len(self), 1, seed.on(self.device)))
+    def copy_descriptors(self, seed: Seed) -> list[CopyDescriptor]:
+        seen = reordered(self.atoms, self.group.orbits(len(self), 1, seed.on(self.device)))
         gaps = seen.positions.diff(dim=2).norm(dim=3).add(0.1).log()
         profile = torch.stack([gaps, (seen.species.diff(dim=2) / 4).tanh()], 3)
         pairs = seen.mask[..., 1:, None]
@@ -145,7 +182,7 @@ class OrderRows(Rows):
         stored, scrambled = normalize(((profile - mean) * pairs).flatten(2), dim=2).unbind(1)
         formula = fingerprints.sum_hash(self.atoms.species, self.atoms.mask)
         family = formula if self.graphs is None else self.graphs
-        return [Likeness(stored, 0.3, scrambled, family)]
+        return [CopyDescriptor(stored, 0.3, scrambled, family)]
 
     def patches(self, count: int, seed: Seed) -> Iterator[Patches]:
         for length in _RUN_LENGTHS:
@@ -160,3 +197,6 @@ class OrderRows(Rows):
             run = starts[:, None] + torch.arange(length, device=self.device)
             atoms = Atoms(*(part[owners[:, None], run] for part in self.atoms))
             yield Patches(length, "atoms", OrderRows(atoms), owners)
+
+
+ROWS = OrderRows

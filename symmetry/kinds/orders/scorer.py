@@ -6,9 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad, silu
 
+from ...learning.learner import Recipe, mlp
 from ..clouds.elements import SYMBOLS
 from ..clouds.geometry.blocks import take
-from ..rows import Recipe, mlp
 
 EFFORTS = {
     "quick": (32, Recipe(epochs=3, batch=64, learning_rate=1e-2, max_steps=1500)),
@@ -33,7 +33,7 @@ class Atoms(NamedTuple):
     site: Tensor
 
 
-def listed(atoms: Atoms, elements: Tensor) -> Atoms:
+def reordered(atoms: Atoms, elements: Tensor) -> Atoms:
     """(rows, poses, atoms, ...) after (rows, poses, atoms) permutations."""
     order = elements.masked_fill(~atoms.mask[:, None], 2**30).argsort(2)
     return Atoms(*(take(part, order) for part in atoms))
@@ -52,7 +52,7 @@ class OrderScorer(nn.Module):
         self.head = mlp(2 * width + 1, width, 1)
 
     def forward(self, *batch: Tensor) -> Tensor:
-        mask, species, coordinates, positions, site = listed(Atoms(*batch[:-1]), batch[-1])
+        mask, species, coordinates, positions, site = reordered(Atoms(*batch[:-1]), batch[-1])
         sizes = mask.sum(2, keepdim=True)
         along = (torch.arange(mask.shape[2], device=mask.device) / sizes)[..., None]
         kinds = self.species(species)

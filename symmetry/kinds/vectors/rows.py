@@ -2,17 +2,22 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any, Self
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from ...errors import InputError
-from ...groups import MatrixGroup
-from ...groups.base import turn
+from ...groups.base import MatrixGroup, check_dimension, turn
+from ...groups.spatial import SPATIAL
+from ...learning.learner import Learner, Recipe, mlp, pose_features
+from ...options import Options
+from ...stats.copies import CopyDescriptor
 from ...stats.seeds import Seed, normal
-from ..clouds.scorer import pose_features
-from ..rows import Frames, Learner, Likeness, Patches, Recipe, Rows, mlp
+from ..rows import Arrays, Frames, Patches, Rows
+from .data import Vectors
 
 _EPOCHS = {"quick": 4, "standard": 12, "thorough": 40}
 _WIDTH = 64
@@ -30,12 +35,29 @@ class VectorScorer(nn.Module):
 
 
 class VectorRows(Rows):
+    groups = SPATIAL
     group: MatrixGroup
 
     def __init__(self, vectors: Tensor, group: MatrixGroup) -> None:
         """vectors: (rows, count, dimension)."""
         self.vectors = (vectors / vectors.norm(dim=2).mean().clamp(min=1e-30)).float()
         self.group, self.device = group, vectors.device
+
+    @classmethod
+    def prepare(cls, data: Vectors, group: MatrixGroup, device: torch.device, seed: Seed) -> Self:
+        return cls(torch.as_tensor(data.values[:, None], device=device), group)
+
+    @classmethod
+    def check(cls, data: Vectors, group: MatrixGroup, options: Options) -> None:
+        check_dimension(group, data.values.shape[1])
+
+    @classmethod
+    def from_arrays(cls, given: Arrays) -> tuple[Vectors, Any] | None:
+        if len(shape := np.shape(given.data[0])) != 1:
+            return None
+        if any(np.shape(row) != shape for row in given.data):
+            raise InputError("The rows are flat and unequal; reshape each to (points, 3).")
+        return Vectors(np.asarray(given.data, np.float64)), given.atom_vectors
 
     def __len__(self) -> int:
         return len(self.vectors)
@@ -68,8 +90,11 @@ class VectorRows(Rows):
     def landmarks(self, elements: Tensor) -> Tensor:
         return torch.cat(self._polynomials(normalize(self.vectors, dim=2), elements), 2)
 
-    def likenesses(self, seed: Seed) -> list[Likeness]:
-        return [Likeness(self.vectors.flatten(1), 1e-4)]
+    def copy_descriptors(self, seed: Seed) -> list[CopyDescriptor]:
+        return [CopyDescriptor(self.vectors.flatten(1), 1e-4)]
 
     def patches(self, count: int, seed: Seed) -> Iterator[Patches]:
         raise InputError("A single vector has no patches; run the global test on it.")
+
+
+ROWS = VectorRows

@@ -1,1 +1,1 @@
-"""What the columns mean: geometry, labels and units."""
+"""What the columns mean: which may hold the data, and the labels and units."""

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ....symmetry.errors import InputError
 from ....symmetry.sample import Label
 from ..errors import BadRowError, listed
-from ..formats import Record
+from ..records import Record
 from ..records.structure import Structure
 from ..records.values import as_numbers, is_missing
 from .labels import LabelSpec, kinds_by_name, names_a_class

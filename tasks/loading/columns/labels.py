@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ....symmetry.errors import InputError, unknown_name
-from ....symmetry.options import LABEL_KINDS
+from ....symmetry.results import LABEL_KINDS
 from ..records import names
 from ..records.fields import Field, Fields
 

@@ -1,6 +1,6 @@
 """The first rows drawn, on which each candidate for a role is tried."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -11,20 +11,25 @@ from numpy.typing import NDArray
 
 from ....symmetry.errors import InputError
 from ..errors import BadRowError, listed
+from ..files import DataFile
 from ..limits import LimitError
+from ..records import Row
 from ..records.fields import Field
 from ..records.values import as_numbers, is_missing
-from ..tables.table import Row
 from .candidates import Candidate
 
 T = TypeVar("T")
+C = TypeVar("C", bound=Candidate)
 
 _ROWS = 64
 
 
 @dataclass(frozen=True)
 class Probe:
+    """files: the dataset's own, which are all that a stored path may name."""
+
     rows: Sequence[Row]
+    files: Mapping[str, DataFile]
 
     def tried(self, read: Callable[[Row], T]) -> list[T]:
         """What `read` gives for the rows on which it works."""
@@ -44,7 +49,7 @@ class Probe:
     def arrays(self, field: Field) -> list[NDArray[Any]]:
         return self.values(field, as_numbers)
 
-    def only(self, fitting: list[Candidate], convert: Callable[[Any, str], Any]) -> Candidate:
+    def only(self, fitting: list[C], convert: Callable[[Any, str], Any]) -> C:
         """The best ranked. Several may share that rank only if they hold the same values."""
 
         def agree(first: Field, second: Field, row: Row) -> bool:
@@ -59,7 +64,9 @@ class Probe:
         return best
 
 
-def probe_of(rows: Iterator[Row], geometry: Sequence[Candidate]) -> tuple[Probe, Iterator[Row]]:
+def probe_of(
+    rows: Iterator[Row], geometry: Sequence[Candidate], files: Mapping[str, DataFile]
+) -> tuple[Probe, Iterator[Row]]:
     """The first rows that hold something, and all the rows again."""
     seen, filled = [], []
     for row in rows:
@@ -68,7 +75,7 @@ def probe_of(rows: Iterator[Row], geometry: Sequence[Candidate]) -> tuple[Probe,
             filled.append(row)
             if len(filled) == _ROWS:
                 break
-    return Probe(filled or seen[:1]), chain(seen, rows)
+    return Probe(filled or seen[:1], files), chain(seen, rows)
 
 
 def ambiguous(candidates: Sequence[Candidate]) -> InputError:

@@ -1,13 +1,10 @@
 """The columns to read, as far as their names and the options tell."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import chain
 
-from ..options import DataOptions
-from ..records.fields import Fields
-from ..tables.table import Column
-from .candidates import Candidates, find_candidates
 from .labels import LabelSpec, asked_labels, class_columns, evident_labels
+from .reader import Reader
 from .units import unit_candidates
 
 
@@ -15,8 +12,8 @@ from .units import unit_candidates
 class Selection:
     """evident: tiers of labels, if none was asked for. classes: groupings that are no units."""
 
-    fields: Fields = field(compare=False)
-    candidates: Candidates
+    readers: list[Reader]
+    needed: set[str]
     asked: list[LabelSpec]
     evident: list[list[LabelSpec]]
     units: list[LabelSpec]
@@ -28,23 +25,26 @@ class Selection:
 
     def essential(self) -> set[str]:
         """The same whatever labels were asked for, so that these never change the rows drawn."""
-        return self.candidates.columns().union(*(s.columns() for s in self.units + self.classes))
+        return self.needed.union(*(s.columns() for s in self.units + self.classes))
 
     def extra(self) -> set[str]:
         return {column for spec in self.specs() for column in spec.columns()}
 
 
-def select(columns: dict[str, Column], options: DataOptions, source: str) -> Selection:
-    fields = Fields(columns)
-    candidates = find_candidates(fields, options, source)
+def select(readers: list[Reader]) -> Selection:
+    fields, options = readers[0].fields, readers[0].options
     asked = asked_labels(fields, options.labels)
     units = unit_candidates(fields, options.unit)
     classes = [field for field in class_columns(fields) if units and field.kind != "array"]
     return Selection(
-        fields,
-        candidates,
+        readers,
+        needed_columns(readers),
         asked,
         [] if asked else evident_labels(fields),
         [LabelSpec(field) for field in units],
         [LabelSpec(field) for field in classes],
     )
+
+
+def needed_columns(readers: list[Reader]) -> set[str]:
+    return {column for reader in readers for field in reader.needed() for column in field.columns}

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
+
+from ..records import Record
 
 if TYPE_CHECKING:
     from .piece import Piece
 
-Record = dict[str, Any]
 # A reader yields one of these per row without parsing it, so counting rows is cheap. It may be
 # called only until the reader is asked for the next.
 Pending = Callable[[], Record]

@@ -10,8 +10,8 @@ import numpy as np
 
 from ....symmetry.errors import InputError
 from ..limits import MAX_POINTS, check_limit
-from ..records import names
-from . import Pending, Record
+from ..records import Record, names
+from . import Pending
 from .piece import Piece
 
 GROUP_COLUMN = "hdf5_group"
@@ -95,7 +95,7 @@ def _read_header(stream: Any) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
 
 
 def _is_geometry(name: str) -> bool:
-    return names.core(name) in names.POSITIONS | names.IMAGES | names.GENERIC
+    return names.core(name) in names.POSITIONS | names.IMAGES | names.VAGUE
 
 
 def _main_name(shapes: Mapping[str, Any], accept: Any) -> str | None:

@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ..tables.table import Column, ColumnKind
-from . import Pending, Record
+from ..records import Column, ColumnKind, Record
+from . import Pending
 from .piece import Piece
 
 _OTHER_MEDIA = ("Audio", "Video", "Pdf", "Nifti", "Mesh")

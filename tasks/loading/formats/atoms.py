@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from . import Pending, Record
+from ..records import Record
+from . import Pending
 from .piece import Piece
 
 if TYPE_CHECKING:

@@ -12,8 +12,8 @@ from typing import Any
 from ....symmetry.errors import InputError
 from ..errors import BadRowError
 from ..limits import MAX_LINE_CHARACTERS
-from ..records import names
-from . import Pending, Record
+from ..records import Record, names
+from . import Pending
 from .long_table import structures
 from .piece import Piece
 

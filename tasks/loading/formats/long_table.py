@@ -7,10 +7,9 @@ from itertools import chain, groupby, islice
 
 from ....symmetry.errors import InputError
 from ..limits import MAX_POINTS, check_limit
-from ..records import names
+from ..records import Column, Record, names
 from ..records.fields import Fields
-from ..tables.table import Column
-from . import Pending, Record
+from . import Pending
 
 _STRUCTURE_ID = re.compile(
     r"(molecule|mol|structure|frame|conformer|conf|config|configuration|cloud|shape|object|model"

@@ -8,7 +8,8 @@ from functools import partial
 import numpy as np
 
 from ..limits import MAX_POINTS, check_limit
-from . import Pending, Record
+from ..records import Record
+from . import Pending
 from .piece import Piece
 
 _DECLARED_POINTS = re.compile(rb"(?m)^(?:element vertex|POINTS|\w*OFF(?:\s*#.*)*)\s*(\d+)")

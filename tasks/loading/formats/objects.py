@@ -8,7 +8,8 @@ from itertools import chain
 from typing import Any
 
 from ..errors import BadRowError
-from . import Pending, Record
+from ..records import Record
+from . import Pending
 from .piece import Piece
 
 _NEXT_VALUE = re.compile(r"[^\s,]")

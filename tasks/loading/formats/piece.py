@@ -39,7 +39,7 @@ class Piece:
             else:
                 stream = stack.enter_context(self.file.fetch(self.stop).open("rb"))
             if self.stop is not None:
-                stream = io.BufferedReader(_Head(stream, self.stop))
+                stream = io.BufferedReader(_HeadStream(stream, self.stop))
             if compression := suffixes(self.file.path)[1]:
                 stream = stack.enter_context(import_module(COMPRESSIONS[compression]).open(stream))
             yield stream
@@ -71,7 +71,7 @@ def _bounded(text: TextIO) -> Iterator[str]:
         yield line
 
 
-class _Head(io.RawIOBase):
+class _HeadStream(io.RawIOBase):
     def __init__(self, stream: BinaryIO, length: int) -> None:
         self._stream, self._left = stream, length
 

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from ....symmetry.kinds.clouds.elements import SYMBOLS
 from ..errors import BadRowError, brief, is_verdict_on_data
 from ..limits import MAX_STRUCTURE_CHARACTERS, check_limit
-from ..readers.positions.cells import cell_from_parameters
-from ..records.structure import Structure
+from ..records.structure import Structure, cell_from_parameters
 from ..records.values import as_species
 from . import Record
+from .xyz import split_frames
 
 _NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 _TRIPLE = rf"{_NUMBER}[ \t]+{_NUMBER}[ \t]+{_NUMBER}"
@@ -147,8 +147,6 @@ def _parse_pymatgen(text: str) -> Structure:
 
 
 def _parse_xyz(text: str) -> Structure:
-    from .xyz import split_frames
-
     first, *others = split_frames(iter(text.splitlines(keepends=True)))
     return _structure(first(), 1 + len(others))
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from functools import partial
 
-from . import Pending, Record
+from ..records import Record
+from . import Pending
 from .delimited import typed
 from .piece import Piece
 from .structure_text import check_length, parse_cif, parse_molfile

@@ -11,8 +11,9 @@ import numpy as np
 
 from ....symmetry.kinds.clouds.elements import SYMBOLS
 from ..limits import MAX_ATOMS, MAX_POINTS, check_limit
+from ..records import Record
 from ..records.values import as_species
-from . import Pending, Record
+from . import Pending
 from .atoms import atoms_record
 from .piece import Piece
 

@@ -3,8 +3,6 @@
 import io
 import posixpath
 import warnings
-from collections.abc import Mapping
-from dataclasses import dataclass
 from math import isqrt
 from typing import Any
 
@@ -12,13 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
+from ....symmetry.kinds.images.data import Images
 from ....symmetry.kinds.images.resize import shrink
+from ..columns.candidates import GENERIC, NAMED, QUALIFIED
+from ..columns.probe import Probe
+from ..columns.reader import Reader, Reading, RowList
 from ..errors import BadRowError, brief, is_verdict_on_data
-from ..files import DataFile
 from ..limits import MAX_PIXELS, LimitError, check_limit
+from ..records import Row, names
 from ..records.fields import Field
 from ..records.values import as_numbers, is_missing
-from ..tables.table import Row
 
 # Named one by one: Pillow hands some others, such as EPS, to outside programs.
 _DECODERS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM", "AVIF")
@@ -27,20 +28,40 @@ _BEHIND_TRANSPARENCY = 0.5
 _REMEDY = "reduce the images first"
 
 
-@dataclass(frozen=True)
-class ImageReader:
-    """files: the dataset's own, which are all that a stored path may name."""
+class ImageReader(Reader):
+    holds, tolerates_others = "images", False
 
-    field: Field
-    files: Mapping[str, DataFile]
+    @staticmethod
+    def rank_of(field: Field) -> int | None:
+        if field.kind == "image":
+            return NAMED if field.core in names.IMAGES else QUALIFIED
+        if field.kind == "text":
+            return QUALIFIED if field.core == "pixels" else None
+        if field.kind == "array" and field.core in names.IMAGES:
+            return NAMED
+        return GENERIC if field.kind == "array" and field.core in names.VAGUE else None
 
-    def __call__(self, row: Row) -> NDArray[np.float32]:
+    def fits(self, probe: Probe) -> bool:
+        if self.field.kind == "image" and self.rank <= NAMED:
+            return any(not is_missing(self.field.value(row.values)) for row in probe.rows)
+        if self.rank < GENERIC:
+            return super().fits(probe)
+        return bool(arrays := probe.arrays(self.field)) and all(map(_looks_like_image, arrays))
+
+    def is_to_blame(self) -> bool:
+        return self.rank <= NAMED  # bytes may be anything
+
+    def start(self, probe: Probe) -> Reading:
+        assembly = RowList(self, probe, Images.from_rows)
+        return Reading(assembly, {self.role: self.field})
+
+    def read(self, row: Row, probe: Probe) -> NDArray[np.float32]:
         value = self.field.value(row.values)
         if isinstance(value, dict):
             value = value.get("bytes") or value.get("path")
         if is_missing(value):
             raise BadRowError(f"has nothing in {self.field.name!r}")
-        if isinstance(value, str) and (file := self.files.get(posixpath.normpath(value))):
+        if isinstance(value, str) and (file := probe.files.get(posixpath.normpath(value))):
             value = file.read()
         elif isinstance(value, str) and not value.lstrip("[ ")[:1].isdigit():
             raise BadRowError(f"names an image that is not in the dataset, {value[:60]!r}")
@@ -61,6 +82,13 @@ class ImageReader:
         check_limit(array.shape[0] * array.shape[1], MAX_PIXELS, "pixels", _REMEDY)
         full = 1 if array.dtype.kind in "fb" else 65535 if array.dtype == np.uint16 else 255
         return shrink(array) / np.float32(full)
+
+
+def _looks_like_image(array: NDArray[Any]) -> bool:
+    sides = sorted(array.shape)[-2:]
+    if array.ndim == 3:
+        return sides[0] >= 8 and min(array.shape[0], array.shape[2]) in (1, 3, 4)
+    return array.ndim == 2 and sides[0] >= 8 and (sides[0] == sides[1] or array.dtype == "uint8")
 
 
 def _decode(data: bytes) -> NDArray[np.float32]:
@@ -96,3 +124,6 @@ def _reduce(image: Image.Image) -> NDArray[np.float32]:
         clear = shrink(255 - np.asarray(image.getchannel(len(bands) - 1))) / np.float32(255)
         bands = [band + np.float32(_BEHIND_TRANSPARENCY) * clear for band in bands[:-1]]
     return np.concatenate(bands, axis=2)
+
+
+READER = ImageReader

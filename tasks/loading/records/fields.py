@@ -10,9 +10,7 @@ import numpy as np
 
 from ....symmetry.errors import InputError
 from ..errors import BadRowError, listed
-from ..formats import Record
-from ..tables.table import Column, ColumnKind
-from . import names
+from . import Column, ColumnKind, Record, names
 from .values import as_numbers, is_missing
 
 _COMPONENT = re.compile(r"(?P<stem>\D*?)(?P<before>\d*)(?P<axis>[xyz])(?P<after>\d*)")

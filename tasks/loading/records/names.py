@@ -13,7 +13,7 @@ POSITIONS = {
 }
 FRACTIONAL = {"frac", "fractional", "scaled", "reduced", "fract"}
 # These say nothing of the content, so the values must settle it.
-GENERIC = {"input", "inputs", "data", "x", "pc", "pcd", "sample", "samples", "array", "arr0"}
+VAGUE = {"input", "inputs", "data", "x", "pc", "pcd", "sample", "samples", "array", "arr0"}
 SPECIES = {
     *("atomicnumbers", "atomicnumber", "atomnumbers", "atomicnums", "numbers", "z", "atnum"),
     *("nuclearcharges", "speciesatsites", "atomicsymbols", "atomsymbols", "chemicalsymbols"),

@@ -1,10 +1,13 @@
 """One row's atoms or points."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+
+from ..errors import BadRowError
 
 
 @dataclass(frozen=True)
@@ -49,3 +52,11 @@ class Structure:
         else:
             return None
         return lines if self.kept is None else lines[self.kept]
+
+
+def cell_from_parameters(parameters: Sequence[float]) -> NDArray[np.float64]:
+    import gemmi
+
+    if not all(value > 0 for value in parameters) or max(parameters[3:]) >= 180:
+        raise BadRowError("has no valid cell lengths and angles")
+    return np.array(gemmi.UnitCell(*parameters).orth.mat.tolist()).T

@@ -19,15 +19,13 @@ from ..files import DataFile, ahead
 from ..formats import Format, Pending
 from ..formats.piece import HeadEnded, Piece
 from ..limits import LimitError
+from ..records import Column, ColumnKind, Row
 from ..records.names import is_geometry
 from .folders import folder_columns
 from .pieces import plan_pieces
 from .table import (
-    Column,
-    ColumnKind,
     Draw,
     Request,
-    Row,
     budget_caveat,
     few_blocks_caveats,
     head_caveat,

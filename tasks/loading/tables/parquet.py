@@ -16,12 +16,12 @@ from ....symmetry.errors import InputError
 from ..errors import LabelsOverBudgetError, reading
 from ..files import DataFile, ahead
 from ..formats.arrow import columns_of, records_of
+from ..records import Row
 from .row_groups import GroupPlan, plan_groups
 from .table import (
     ENOUGH_BLOCKS,
     Draw,
     Request,
-    Row,
     budget_caveat,
     few_blocks_caveats,
     head_caveat,

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,30 +10,10 @@ from numpy.typing import NDArray
 from ....symmetry.errors import InputError
 from ....symmetry.results import Caveat
 from ..errors import NoRowsError
-from ..formats import Record
+from ..records import Column, Row
 
-ColumnKind = Literal["number", "text", "array", "image", "other"]
 # With fewer blocks than this, a sample of sorted data would miss too much of it.
 ENOUGH_BLOCKS = 20
-
-
-@dataclass(frozen=True)
-class Column:
-    """classes: the names that the column's integers stand for, when the file declares them."""
-
-    kind: ColumnKind
-    classes: tuple[str, ...] | None = None
-
-
-@dataclass(frozen=True)
-class Row:
-    """where: the row as a user would look for it. problem: why it could not be parsed."""
-
-    number: int
-    cluster: int
-    where: str
-    values: Record
-    problem: str | None = None
 
 
 @dataclass(frozen=True)

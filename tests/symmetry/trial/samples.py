@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from symaudit.symmetry.sample import Clouds, Images, Label, Sample
+from symaudit.symmetry.kinds.clouds.data import Clouds
+from symaudit.symmetry.kinds.images.data import Images
+from symaudit.symmetry.sample import Label, Sample
 
 ROWS = 60
 

@@ -7,10 +7,12 @@ import pytest
 import torch
 from scipy.spatial.transform import Rotation
 
-from symaudit.symmetry.options import IMAGE_GROUPS, LABEL_KINDS, SPATIAL_GROUPS, Options
+from symaudit.symmetry.groups.phrases import PLANAR_GROUPS, SPATIAL_GROUPS
+from symaudit.symmetry.options import Options
+from symaudit.symmetry.results import LABEL_KINDS
 from symaudit.symmetry.stats.seeds import Seed
 from symaudit.symmetry.trial.fitting import build
-from symaudit.symmetry.trial.problem import Problem
+from symaudit.symmetry.trial.problem import TrialProblem
 
 from .samples import ROWS, clouds, images, moved_label
 
@@ -32,11 +34,11 @@ PLANAR = {"c4": ([QUARTER], [FLIP]), "d4": ([QUARTER, FLIP], []), "flip": ([FLIP
 
 @torch.no_grad()
 def outputs(sample, group, *, equivariant=True, element=None):
-    problem = Problem(sample, sample.labels[0], Options(group=group, device="cpu"))
+    problem = TrialProblem(sample, sample.labels[0], Options(group=group, device="cpu"))
     network = build(problem, 16, Seed(0), equivariant=equivariant)
     element = problem.group.identity(problem.device) if element is None else torch.tensor(element)
     elements = element.float().expand(ROWS, -1, -1)
-    return network(*problem.examples.posed(torch.arange(ROWS), elements)).numpy()
+    return network(*problem.inputs.posed(torch.arange(ROWS), elements)).numpy()
 
 
 def error(found, expected):
@@ -84,7 +86,7 @@ def test_turning_the_features_is_turning_the_row(data_kind):
     assert error(by_features, by_row) < EXACT
 
 
-@pytest.mark.parametrize("group", IMAGE_GROUPS)
+@pytest.mark.parametrize("group", PLANAR_GROUPS)
 @pytest.mark.parametrize(("side", "kind"), [(28, "class"), (13, "vector"), (3, "scalar")])
 def test_the_cnn_is_equivariant_to_its_group_alone_and_the_plain_one_is_not(group, side, kind):
     inside, outside = PLANAR[group]

@@ -5,13 +5,14 @@ import pytest
 import torch
 
 from symaudit.symmetry import InputError
+from symaudit.symmetry.kinds.clouds.data import Clouds
+from symaudit.symmetry.kinds.images.data import Images
 from symaudit.symmetry.kinds.trial_inputs import Budget
 from symaudit.symmetry.learning.progress import silent
 from symaudit.symmetry.options import Options
-from symaudit.symmetry.sample import Clouds, Images
 from symaudit.symmetry.stats.seeds import Seed
 from symaudit.symmetry.trial import fitting
-from symaudit.symmetry.trial.problem import Problem
+from symaudit.symmetry.trial.problem import TrialProblem
 
 from .samples import clouds, sample_of
 
@@ -20,7 +21,7 @@ SHORT = Budget(width=16, steps=120, batch=16, learning_rate=1e-2)
 
 
 def problem_of(sample, **options):
-    return Problem(sample, sample.labels[0], replace(QUICK, **options))
+    return TrialProblem(sample, sample.labels[0], replace(QUICK, **options))
 
 
 def scores_of(sample, model):
@@ -117,7 +118,7 @@ def test_single_atoms_and_rows_too_large_to_read_whole_train_together():
 @pytest.mark.parametrize(
     ("values", "options", "cause"),
     [
-        (np.arange(60.0), {"group": "permutation"}, "atom order"),
+        (np.arange(60.0), {"group": "permutation"}, "the order of its atoms"),
         (np.arange(60.0), {"ordered": True}, "ignores order"),
         (np.ones(60), {}, "constant"),
         (np.where(np.arange(60) < 30, np.arange(60), np.nan), {}, "there are 30"),

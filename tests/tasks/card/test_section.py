@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from symaudit.symmetry.errors import InputError
-from symaudit.tasks.card import Entry, Key, read_entries, write_entries
-from symaudit.tasks.card import escaping as inert
+from symaudit.tasks.card import Entry, Key, escaping, read_entries, write_entries
 from symaudit.tasks.publishing.changes import Edit
 from symaudit.tasks.report.model import Report
 
@@ -239,14 +238,14 @@ def test_markup_in_names_changes_nothing_but_text():
 @quick
 @given(st.text("a1 _*`~[]()<>!&;#|\\$:./@-=\"'é", min_size=1, max_size=40).filter(str.strip))
 def test_foreign_text_is_shown_as_it_is(words):
-    seen = Rendered(f"| x {inert.text(words)} | {inert.name(words)} |\n| - | - |")
+    seen = Rendered(f"| x {escaping.text(words)} | {escaping.name(words)} |\n| - | - |")
     assert seen.tags == ["table", "thead", "tr", "th", "th", "code"]
     assert seen.text.split() == ["x", *words.split(), *words.split()]
 
 
 @pytest.mark.parametrize("words", ["https://a.example", "www.a.co", "me@a.co", ":smile:", "$$x$$"])
 def test_what_the_hub_would_link_or_typeset_is_broken_up(words):
-    assert not re.search(r"://|www\.|@|:\w+:|\$", inert.text(words))
+    assert not re.search(r"://|www\.|@|:\w+:|\$", escaping.text(words))
 
 
 @settings(quick, max_examples=40)

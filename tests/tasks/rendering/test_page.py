@@ -3,8 +3,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from symaudit.tasks.audits import charts
-from symaudit.tasks.card.entries import readvised
+from symaudit.tasks.audits.global_ import GlobalTest
+from symaudit.tasks.audits.local import LocalTest
 from symaudit.tasks.rendering import flowchart, render_figure, render_html
 from symaudit.tasks.report.model import Report
 
@@ -62,14 +62,14 @@ def test_the_page_has_every_part_with_the_verdict_first():
         "Strong bias in how the structures are oriented.",
         "Keep in mind",
         "Which way the structures point",
-        "Which symmetries are left",
-        "Bias by patch size",
         "Cell or contents",
         "Bias by class",
+        "Bias by patch size",
         "Pose signal by label",
+        "Which symmetries are left",
+        "Trial on <code>cv</code>",
         "The most and least aligned rows",
         "Augment or not",
-        "Trial on <code>cv</code>",
         "Method and limits",
         "This audit",
     ]
@@ -95,7 +95,7 @@ def test_the_page_is_self_contained_and_every_mark_lies_within_its_chart(shape):
 
 
 def test_a_dot_lies_on_the_tick_of_its_value():
-    chart = ElementTree.fromstring(charts.class_chart(FULL, 720))
+    chart = ElementTree.fromstring(GlobalTest().class_chart(FULL.global_, 720))
     ticks = {text.text: text.get("x") for text in chart.iter(f"{SVG}text")}
     assert [dot.get("cx") for dot in chart.iter(f"{SVG}circle")] == [ticks["0.9"], ticks["0.6"]]
 
@@ -125,7 +125,7 @@ def test_of_many_classes_both_ends_are_drawn():
 )
 def test_the_flowchart_takes_the_path_of_the_advice(verdict, labels, path):
     tasks = [task(str(n), verdict=each) for n, each in enumerate(labels)]
-    audited = readvised(report(global_=whole(verdict=verdict), task=tasks))
+    audited = Report.readvised(report(global_=whole(verdict=verdict), task=tasks))
     first, _, last = flowchart.steps(audited)
     taken = [a.answer for a in (first.aside, first.down, last.aside, last.down) if a.taken]
     assert [answer.removesuffix(" labels") for answer in taken] == path
@@ -156,8 +156,8 @@ def test_the_page_has_the_diagnosis_and_all_six_settings():
 
 
 def test_patches_of_a_few_atoms_are_not_held_to_the_ceiling_of_whole_rows():
-    assert "best possible" in charts.scale_chart(report(), 720)
-    assert "best possible" not in charts.scale_chart(report(group="permutation"), 720)
+    assert "best possible" in LocalTest().chart(report(), 720)
+    assert "best possible" not in LocalTest().chart(report(group="permutation"), 720)
 
 
 @pytest.mark.parametrize("shape", ["full", "images", "order"])

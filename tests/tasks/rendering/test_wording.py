@@ -3,7 +3,9 @@ import subprocess
 
 import pytest
 
-from symaudit.symmetry.options import GROUPS
+from symaudit.symmetry.kinds import group_names
+from symaudit.symmetry.results import BIAS_GRADES
+from symaudit.tasks.audits import vocabulary
 from symaudit.tasks.drawing import formats
 from symaudit.tasks.rendering import wording
 from symaudit.tasks.rendering.command import repeat_command
@@ -30,7 +32,7 @@ def test_each_verdict_claims_no_more_than_was_shown(verdict, headline, evidence)
     assert evidence in wording.evidence(audited)
 
 
-@pytest.mark.parametrize("verdict", [*wording.BIAS_VERDICTS, "none", "inconclusive"])
+@pytest.mark.parametrize("verdict", [*BIAS_GRADES, "none", "inconclusive"])
 def test_few_independent_poses_are_in_the_first_sentence(verdict):
     sentence = wording.headline(report(global_=whole(verdict=verdict, scope="rows")))
     assert "the rows hold few independent poses" in sentence.partition(".")[0]
@@ -58,8 +60,10 @@ def test_the_headline_without_the_global_test(local, tasks, headline):
 
 
 def test_every_group_has_words_of_its_own():
-    aspects = {wording.aspect(report(group=group)) for group in (*GROUPS, "unknown")}
-    assert len(aspects) == len(GROUPS) + 1
+    aspects = {
+        vocabulary.phrases(report(group=group)).aspect for group in (*group_names(), "unknown")
+    }
+    assert len(aspects) == len(group_names()) + 1
 
 
 def test_settings_that_change_the_meaning_are_noted():
@@ -100,9 +104,9 @@ def test_the_command_names_every_setting_that_is_not_a_default():
     assert settings.keys() == type(report().settings).model_fields.keys()
     assert repeat_command(report(settings=settings, dataset={"revision": "abc"})) == (
         "symaudit run owner/molecules --config default --split train --revision abc --group so3 "
-        "--rows 500 --seed 3 --tests global,task --label 'total energy:scalar' --label=-x "
-        "--column positions=R --max-download 1000 --unit bulk_id --atoms tags=2 "
-        "--scorer transformer --protocol paper --origin stored --effort quick --ordered"
+        "--rows 500 --seed 3 --max-download 1000 --label 'total energy:scalar' --label=-x "
+        "--unit bulk_id --column positions=R --atoms tags=2 --tests global,task --effort quick "
+        "--origin stored --ordered --protocol paper --scorer transformer"
     )
 
 

@@ -8,8 +8,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ....sample import Clouds
 from ....stats.seeds import normal, uniform
+from ..data import Clouds
 from .rounding import INSPECTED_POINTS, common_step, dither
 
 # Plain clouds are thinned to this. Atoms never are: their neighbours matter.

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from ....groups import MatrixGroup
+from ....groups.base import MatrixGroup
+from ....stats.copies import CopyDescriptor
 from ....stats.seeds import Seed, normal
-from ...rows import Likeness
 from ..elements import COVALENT_RADII
 from .blocks import Block, in_row_order, per_row, take
 
@@ -95,23 +95,23 @@ def _attitudes(tracked: Tensor, family: Tensor) -> Tensor:
     return torch.linalg.solve_ex(spread + ridge, reference.mT @ tracked).result.nan_to_num(0, 0, 0)
 
 
-def likenesses(
+def copy_descriptors(
     blocks: Sequence[Block], graphs: Tensor | None, group: MatrixGroup, seed: Seed
-) -> list[Likeness]:
+) -> list[CopyDescriptor]:
     """Close copies of any rows; looser ones among rows that are plainly the same object."""
     device, count = blocks[0].rows.device, sum(map(len, blocks))
     turns = group.draw(count, (seed / "turns").on(device))
     directions = normalize(normal((seed / "waves").on("cpu"), 3, _WAVES), dim=0).to(device)
 
-    def spectra(frequency: float, radius: float, family: Tensor | None) -> Likeness:
+    def spectra(frequency: float, radius: float, family: Tensor | None) -> CopyDescriptor:
         waves = frequency * directions
         stored = per_row(blocks, lambda b: _spectrum(b, waves[None]), _WAVES)
         scrambled = per_row(blocks, lambda b: _spectrum(b, turns[b.rows] @ waves), _WAVES)
-        return Likeness(stored, radius, scrambled, family)
+        return CopyDescriptor(stored, radius, scrambled, family)
 
-    def vectors(values: Tensor, radius: float, family: Tensor) -> Likeness:
+    def vectors(values: Tensor, radius: float, family: Tensor) -> CopyDescriptor:
         stored, scrambled = (normalize(v.flatten(1), dim=1) for v in (values, values @ turns))
-        return Likeness(stored, radius, scrambled, family)
+        return CopyDescriptor(stored, radius, scrambled, family)
 
     formulas = composition(blocks)
     family = formulas if graphs is None else graphs

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from ...rows import standardized
+from ....learning.learner import standardized
 from .axes import (
     either_sign,
     longest_axis,

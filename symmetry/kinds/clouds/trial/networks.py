@@ -8,10 +8,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import layer_norm, silu
 
-from ....groups import MatrixGroup
+from ....groups.base import MatrixGroup
+from ....learning.learner import mlp
+from ....learning.targets import turned
 from ....stats.seeds import Seed
-from ....trial.goal import turned
-from ...rows import mlp
 from ..elements import COVALENT_RADII
 from ..geometry.harmonics import harmonics
 from .irreps import COMPONENTS, DEGREES, coupling, matrix_basis, wigner

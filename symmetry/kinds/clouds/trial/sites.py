@@ -1,14 +1,15 @@
 """Molecules, periodic structures and point clouds, as sets of described sites."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import torch
 from torch import Tensor, nn
 
+from ....groups.base import MatrixGroup
 from ....stats.seeds import Seed
-from ...trial_inputs import Budget, Examples
-from ..geometry.blocks import per_row
-from ..rows import CloudRows
+from ...trial_inputs import Budget, TrialInputs
+from ..geometry.blocks import Block, per_row
 from .densities import make_densities
 from .irreps import wigner
 from .networks import EquivariantNetwork, PlainNetwork
@@ -22,32 +23,32 @@ _BUDGETS = {
 _MAX_BATCH_ROWS = 64
 
 
-class Sites(Examples):
-    def __init__(self, rows: CloudRows, seed: Seed) -> None:
-        self.group = rows.group
-        self.densities = make_densities(rows.blocks, seed.on(rows.device))
+class Sites(TrialInputs):
+    def __init__(self, blocks: Sequence[Block], group: MatrixGroup, seed: Seed) -> None:
+        self.group = group
+        self.densities = make_densities(blocks, seed.on(blocks[0].rows.device))
         self.sizes = self.densities.owners.bincount()
         self.starts = self.sizes.cumsum(0) - self.sizes
         # A label may grow with the atoms, unread ones too, but not with a cloud's points.
-        atoms = per_row(rows.blocks, lambda block: block.mask.sum(1).float())
-        self.bulk = (
-            torch.ones_like(atoms) if rows.blocks[0].species is None else atoms / atoms.mean()
-        )
+        atoms = per_row(blocks, lambda block: block.mask.sum(1).float())
+        self.bulk = torch.ones_like(atoms) if blocks[0].species is None else atoms / atoms.mean()
 
     def budget(self, effort: str) -> Budget:
         budget = _BUDGETS[effort]
         rows = round(budget.batch / float(self.sizes.float().mean()))
         return replace(budget, batch=min(_MAX_BATCH_ROWS, rows))
 
-    def of_rows(self, index: Tensor) -> tuple[Tensor, Tensor]:
-        """The sites of the rows `index`, and for each the place of its row in `index`."""
+    def lines(self, index: Tensor) -> tuple[Tensor, Tensor]:
         sizes = self.sizes[index]
         owners = torch.repeat_interleave(sizes)
         shifts = self.starts[index] - (sizes.cumsum(0) - sizes)
         return torch.arange(len(owners), device=index.device) + shifts[owners], owners
 
+    def atoms(self) -> tuple[Tensor, Tensor]:
+        return self.densities.owners, self.densities.place
+
     def posed(self, index: Tensor, elements: Tensor) -> tuple[Tensor, ...]:
-        sites, owners = self.of_rows(index)
+        sites, owners = self.lines(index)
         stored = self.densities.features.index_select(0, sites)
         features = wigner(elements).index_select(0, owners) @ stored
         return features, self.densities.species[sites], owners, self.bulk[index]

@@ -1,20 +1,20 @@
-"""The geometry of the sample, gathered a row at a time."""
+"""The clouds of the sample, gathered a row at a time."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .....symmetry.errors import InputError
+from .....symmetry.kinds.clouds.data import Clouds
 from .....symmetry.results import Caveat
-from .....symmetry.sample import Clouds, Images
+from ...columns.reader import Assembly, Reader
 from ...errors import BadRowError
 from ...limits import KEPT_POINTS, MAX_ATOMS, MAX_SAMPLE_POINTS, check_limit
-from ...options import DataOptions
+from ...records import Row
 from ...records.fields import Field
 from ...records.structure import Structure
 from ...records.values import as_array, species_number
-from ...tables.table import Row
 
 _TEXT_HAS_NO_POSE = Caveat(
     "no_orientation",
@@ -29,34 +29,26 @@ _PLANAR = Caveat(
 )
 
 
-class ImageAssembly:
-    structures = None
-
-    def __init__(self, options: DataOptions) -> None:
-        if options.atoms is not None:
-            raise InputError("Images have no atoms; leave out --atoms.")
-        self._images: list[NDArray[np.float32]] = []
-
-    def add(self, pixels: NDArray[np.float32], row: Row) -> None:
-        self._images.append(pixels)
-
-    def finish(self) -> tuple[Images, list[Caveat]]:
-        return Images.from_rows(self._images), []
+def atoms_column(reader: Reader) -> list[Field]:
+    """That of --atoms. "species" stands for the elements, whatever holds them."""
+    column, _ = reader.options.atom_filter() or ("species", [])
+    return [] if column.lower() == "species" else [reader.fields.named(column, "--atoms")]
 
 
-class CloudAssembly:
-    def __init__(self, options: DataOptions, atoms: Field | None, species: str | None) -> None:
-        self.structures: list[Structure] = []
-        self._seed, self._atoms = options.seed, atoms
-        self._filter = options.atoms
+class CloudAssembly(Assembly):
+    structures: list[Structure]
+
+    def __init__(
+        self, reader: Reader, read: Callable[[Row], Structure], species: Field | None = None
+    ) -> None:
+        self.structures, self._read, options = [], read, reader.options
+        self._seed, self._filter = options.seed, options.atoms
         self._wanted = (options.atom_filter() or ("", []))[1]
-        if atoms is not None and atoms.name == species:
-            self._atoms = None
+        self._atoms = next((column for column in atoms_column(reader) if column != species), None)
         self._points = self._thinned = 0
 
-    def add(self, structure: Structure, row: Row) -> None:
-        """Raises BadRowError, and keeps nothing, if the row is unusable."""
-        _check(structure)
+    def add(self, row: Row) -> None:
+        _check(structure := self._read(row))
         if self.structures and structure.oriented != self.structures[0].oriented:
             raise BadRowError("is in another text format than the rows before it")
         if self._wanted:

@@ -1,6 +1,5 @@
 """A periodic cell, from its vectors or its lengths and angles, and the points placed in it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...errors import BadRowError
+from ...records import Row
 from ...records.fields import Field
-from ...records.structure import Structure
+from ...records.structure import Structure, cell_from_parameters
 from ...records.values import as_flags, as_numbers, is_missing
-from ...tables.table import Row
 
 
 @dataclass(frozen=True)
@@ -68,11 +67,3 @@ class CellReader:
         if flags.size not in (1, 3):
             raise BadRowError(f"has {flags.size} flags in {self.pbc.name!r}, not 3")
         return flags if flags.size == 3 else flags.repeat(3)
-
-
-def cell_from_parameters(parameters: Sequence[float]) -> NDArray[np.float64]:
-    import gemmi
-
-    if not all(value > 0 for value in parameters) or max(parameters[3:]) >= 180:
-        raise BadRowError("has no valid cell lengths and angles")
-    return np.array(gemmi.UnitCell(*parameters).orth.mat.tolist()).T

@@ -7,15 +7,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .....symmetry.kinds.clouds.padding import Padding, learn_padding
 from .....symmetry.results import Caveat
-from ...columns.candidates import CHOSEN, GENERIC, NAMED, QUALIFIED, UNKNOWN, Candidate, Candidates
-from ...columns.padding import Padding, learn_padding
+from ...columns.candidates import CHOSEN, GENERIC, NAMED, QUALIFIED, UNKNOWN, Candidate
 from ...columns.probe import Probe
 from ...errors import listed
 from ...records import names
 from ...records.fields import Field
 from ...records.values import as_array, as_flags, as_numbers, as_species, is_missing
 from .cells import CellReader
+from .companions import Companions
 from .points import CloudReader
 
 _MOMENTA = Caveat(
@@ -34,9 +35,9 @@ _RESIDUE_STEP = 3.8
 
 
 @dataclass(frozen=True)
-class CloudSettler:
+class PointLayout:
     positions: Candidate
-    candidates: Candidates
+    companions: Companions
     probe: Probe
     seed: int
 
@@ -47,8 +48,8 @@ class CloudSettler:
         reader = CloudReader(
             self.positions.field,
             self.seed,
-            count=self.candidates.count,
-            energies=self.candidates.energies,
+            count=self.companions.count,
+            energies=self.companions.energies,
             transposed=all(lines == 3 for lines, _ in tables) and any(w != 3 for _, w in tables),
             residues=2 * sum(map(_is_protein, self._arrays)) > len(self._arrays),
         )
@@ -77,7 +78,7 @@ class CloudSettler:
         if self.positions.rank == GENERIC and 2 * sum(map(_is_smooth, arrays)) > len(arrays):
             return "changes smoothly from point to point, as a time series does"
         stacked = any(array.ndim == 3 and len(array) > 1 for array in arrays)
-        conformers = self.candidates.energies or field.core.startswith("conform")
+        conformers = self.companions.energies or field.core.startswith("conform")
         if stacked and not conformers and not self.bare.residues:
             return "has three axes, and the first may not be of frames"
         return ""
@@ -119,7 +120,7 @@ class CloudSettler:
     @property
     def _species(self) -> list[Candidate]:
         taken = self.positions.field.columns
-        return [c for c in self.candidates.species if c.field.name not in taken]
+        return [c for c in self.companions.species if c.field.name not in taken]
 
     def _share(self, species: Field) -> float:
         """Of the rows that have positions, the share in which the species match them."""
@@ -147,7 +148,7 @@ class CloudSettler:
         return None
 
     def _cell_reader(self, field: Field) -> CellReader:
-        found = self.candidates
+        found = self.companions
         return CellReader(field, found.pbc, found.angles, found.cartesian, self._named_fractions)
 
     def _choose_cell(self) -> CellReader | None:
@@ -156,7 +157,7 @@ class CloudSettler:
             if candidate.rank != NAMED:
                 return candidate.rank == CHOSEN or sizes == {9}
             if all(is_missing(field.value(row.values)) for row in self.probe.rows):
-                return len(self.candidates.cells) == 1
+                return len(self.companions.cells) == 1
             if any(not size % 9 for size in sizes):
                 return True
             # A few numbers under "box" are as likely the extent of an object.
@@ -165,7 +166,7 @@ class CloudSettler:
             placed = self.probe.tried(self._cell_reader(field).lattice)
             return 2 * len(placed) > len(self.probe.arrays(field))
 
-        fitting = list(filter(fits, self.candidates.cells))
+        fitting = list(filter(fits, self.companions.cells))
         # Lengths and angles beside the vectors say the same, without the orientation.
         full = [c for c in fitting if any(a.size >= 9 for a in self.probe.arrays(c.field))]
         if not fitting:
@@ -184,9 +185,9 @@ class CloudSettler:
         return crystals and all(top <= 1.001 and side > 2 for top, side in spans)
 
     def _periodic(self) -> bool:
-        if any(c.field.core in names.CELLS - {"box"} for c in self.candidates.cells):
+        if any(c.field.core in names.CELLS - {"box"} for c in self.companions.cells):
             return True
-        pbc = self.candidates.pbc
+        pbc = self.companions.pbc
         return bool(pbc and any(flags.any() for flags in self.probe.values(pbc, as_flags)))
 
 

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...columns.padding import Padding, is_filler
+from .....symmetry.kinds.clouds.padding import Padding, is_filler
 from ...errors import BadRowError
 from ...limits import MAX_POINTS, check_limit
+from ...records import Row
 from ...records.fields import Field
 from ...records.structure import Structure
 from ...records.values import as_numbers, as_species
-from ...tables.table import Row
 from .cells import CellReader
 
 _JUST_PLACES = ("pos", "positions", "coords", "coordinates", "r")
@@ -101,15 +101,9 @@ class CloudReader:
             )
         if len(numbers) != len(positions):
             numbers = np.pad(numbers[: len(positions)], (0, len(spare)))
-        if numbers.all():
-            # Where the species are padded with a real element, only the positions tell.
-            padded = self.padding.filler is not None
-            length = counted or (Padding().length(positions) if padded else len(positions))
-            return replace(structure, species=numbers).take(np.arange(length))
-        # Type numbers that count from 0 would be dropped as padding.
-        if not is_filler(positions[numbers == 0]) and not numbers[:-1].all():
+        if (atoms := self.padding.atoms(positions, numbers, counted)) is None:
             raise BadRowError(f"has atoms that are of no element in {self.species.name!r}")
-        return replace(structure, species=numbers).take(np.flatnonzero(numbers[:counted]))
+        return replace(structure, species=numbers).take(atoms)
 
     def _counted(self, positions: NDArray[Any], row: Row) -> int | None:
         """The row's own count of its points, if all that follows them is one filler."""

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from symaudit import flows
-from symaudit.tasks.report.model import Report
+from symaudit.tasks.report import Report
 from symaudit.tasks.runtime import environment, terminal
 from symaudit.tasks.servers import orchestration
 

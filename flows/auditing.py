@@ -11,7 +11,7 @@ from ..tasks.delivering.delivery import deliver, publish_report
 from ..tasks.delivering.planning import Planned, plan
 from ..tasks.measuring.job import Job
 from ..tasks.measuring.runners import runner_for
-from ..tasks.report.model import Report
+from ..tasks.report import Report
 from ..tasks.report.naming import title
 from ..tasks.runtime import terminal
 from ..tasks.runtime.environment import configure_libraries, home

@@ -9,7 +9,7 @@ from ..symmetry.errors import InputError
 from ..tasks import tracking
 from ..tasks.delivering.delivery import publish_report
 from ..tasks.publishing import Published
-from ..tasks.report.model import Report
+from ..tasks.report import Report
 from ..tasks.runtime import terminal
 from ..tasks.runtime.environment import configure_libraries
 from ..tasks.settings.modes import Mode

@@ -12,7 +12,7 @@ from ..tasks.audits.trial import TrialTest
 from ..tasks.delivering.delivery import deliver, publish_report
 from ..tasks.delivering.planning import plan
 from ..tasks.measuring.job import Job, report_of, run_tests
-from ..tasks.report.model import Report
+from ..tasks.report import Report
 from ..tasks.runtime.environment import configure_libraries, home
 from ..tasks.settings.model import DEFAULT_SETTINGS, Settings
 from ..tasks.settings.modes import Mode

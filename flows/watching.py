@@ -15,7 +15,7 @@ from ..tasks import publishing
 from ..tasks.measuring.cache import plain
 from ..tasks.measuring.devices import device_name
 from ..tasks.measuring.runners import runner_for
-from ..tasks.report.model import Report
+from ..tasks.report import Report
 from ..tasks.runtime import terminal
 from ..tasks.runtime.environment import configure_libraries, home
 from ..tasks.runtime.locks import locked

@@ -3,7 +3,7 @@
 from base64 import b64encode
 
 from symaudit.symmetry.kinds.figures import RING_CELLS
-from symaudit.tasks.report.model import Report
+from symaudit.tasks.report import Report
 
 HOSTILE = (
     "<script>alert(1)</script> | [x](https://a.example) ![i](b) `c` *d* $$e$$ \\| www.a.example "

@@ -22,4 +22,4 @@ def kind_of(data: str, group: str) -> Kind:
     """The kind that has the words for a stored result, even for one of a later release."""
     with_group = [kind for kind in KINDS if group in kind.groups]
     with_data = [kind for kind in with_group or KINDS if data in kind.nouns]
-    return [*with_data, *with_group, Kind(package="", nouns={}, groups={})][0]
+    return [*with_data, *with_group, Kind(name=data, package="", nouns={}, groups={})][0]

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 class Nouns(NamedTuple):
     rows: str = "rows"
     parts: str = "atoms"
+    remark: str = ""  # why most groups do not act on such data
 
 
 class Caption(NamedTuple):
@@ -30,6 +31,7 @@ class Caption(NamedTuple):
 class Kind:
     """One sort of data under one family of groups."""
 
+    name: str
     package: str  # its module `rows` has the subclass of `Rows`, as ROWS
     nouns: Mapping[str, Nouns]  # by each `Data.kind` that it takes
     groups: Mapping[str, Phrases]  # by name, the natural one first

@@ -44,7 +44,8 @@ def find_kind(data: Data, group: str | MatrixGroup | None) -> tuple[Kind, Group]
     name = next(iter(fitting)) if group is None else str(group)
     if name not in fitting:
         raise InputError(
-            f"The group {name} does not act on {data.kind} data. Choose from: {', '.join(fitting)}."
+            f"The group {name} does not act on {data.kind} data. "
+            f"{kinds[0].nouns[data.kind].remark}Choose from: {', '.join(fitting)}."
         )
     return fitting[name], next(each for each in fitting[name].rows.groups if each.name == name)
 

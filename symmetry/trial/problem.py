@@ -27,12 +27,9 @@ _inputs: WeakKeyDictionary[object, TrialInputs] = WeakKeyDictionary()
 
 def check_trial(sample: Sample, label: Label, options: Options) -> None:
     """Refuse what a trial cannot do, before anything is trained."""
-    kind, group = find_kind(sample.data, check_options(sample, options).group)
+    kind, _ = find_kind(sample.data, check_options(sample, options).group)
     if not kind.tried:
-        raise InputError(
-            f"A trial has no model for {sample.data.kind} data under {group.name}, where a "
-            f"row's pose is {kind.pose}. `symaudit run` can audit that."
-        )
+        raise InputError(f"A trial has no model for {kind.name}; `symaudit run` can audit that.")
     if options.ordered or options.origin != "centroid":
         raise InputError("A trial centres each row and ignores order; drop `ordered` and `origin`.")
     target = make_target(sample, label, torch.device("cpu"), Seed(options.seed))

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 from types import MappingProxyType
 
 R = TypeVar("R")
-Metric = tuple[str, float | None, int]  # name, value and step
+Point = tuple[str, float | None, int]  # a metric's name, value and step
 
 
 class Tone(StrEnum):
@@ -134,7 +134,7 @@ class SymmetryTest(ABC, Generic[R]):
     def panel(self, report: Report) -> Panel | None:
         return None
 
-    def metrics(self, report: Report) -> Iterator[Metric]:
+    def metrics(self, report: Report) -> Iterator[Point]:
         for step, result in enumerate(self.results(report)):
             numbers = (pair for pair in vars(result).items() if isinstance(pair[1], float))
             yield from ((f"{self.name}_{name}", value, step) for name, value in numbers)

@@ -20,7 +20,7 @@ from ...symmetry.stats.levels import ALPHA, MODERATE, STRONG
 from ..drawing import formats, plots
 from ..drawing.plots import Estimate
 from . import vocabulary
-from .base import Answer, Finding, Metric, SymmetryTest, Tone
+from .base import Answer, Finding, Point, SymmetryTest, Tone
 
 if TYPE_CHECKING:
     from ..report import Report
@@ -80,6 +80,6 @@ def m_line(result: Graded) -> str:
     )
 
 
-def m_metrics(prefix: str, result: Graded, step: int) -> Iterator[Metric]:
+def m_metrics(prefix: str, result: Graded, step: int) -> Iterator[Point]:
     values = {"m": result.m, "m_low": result.low, "m_high": result.high, "p_value": result.p_value}
     return ((prefix + name, value, step) for name, value in values.items())

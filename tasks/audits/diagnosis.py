@@ -18,7 +18,7 @@ from ...symmetry.results import (
 )
 from ..drawing import formats
 from . import vocabulary
-from .base import Answer, Finding, Metric, SymmetryTest, Tone
+from .base import Answer, Finding, Point, SymmetryTest, Tone
 
 if TYPE_CHECKING:
     from ...symmetry.sample import Sample
@@ -36,8 +36,8 @@ class DiagnosisTest(SymmetryTest[Diagnosis]):
     result, answers = Diagnosis, _ANSWERS
 
     def obstacle(self, audit: Audit) -> str | None:
-        data, group = audit.described.kind, audit.described.group
-        return None if kind_of(data, group).diagnosed else f"no subgroup of {group} to diagnose"
+        kind = kind_of(audit.described.kind, audit.described.group)
+        return None if kind.diagnosed else f"no subgroup of {kind.name} to diagnose"
 
     def run(self, audit: Audit) -> list[Diagnosis]:
         overall = audit.results.get("global_")
@@ -67,7 +67,7 @@ class DiagnosisTest(SymmetryTest[Diagnosis]):
         name = family if subgroup.group not in known and family in known else subgroup.group
         return vocabulary.caption(name, report, axis).title
 
-    def metrics(self, report: Report) -> Iterator[Metric]:
+    def metrics(self, report: Report) -> Iterator[Point]:
         return iter(())
 
     def tags(self, report: Report) -> dict[str, str]:

@@ -14,7 +14,7 @@ from ..drawing import plots
 from ..drawing.plots import Axis, Estimate
 from ..drawing.svg import Box, Canvas
 from . import vocabulary
-from .base import Answer, Finding, Metric, Panel, Tone, changed
+from .base import Answer, Finding, Panel, Point, Tone, changed
 from .bias import PANEL_WIDTH, BiasTest, m_line, m_metrics, m_score
 
 if TYPE_CHECKING:
@@ -77,7 +77,7 @@ class GlobalTest(BiasTest[GlobalResult]):
         rows = [self.estimate("whole", whole), *(self.estimate(p.part, p) for p in whole.parts)]
         return rows, plots.accuracy_axis(rows, whole.ceiling)
 
-    def metrics(self, report: Report) -> Iterator[Metric]:
+    def metrics(self, report: Report) -> Iterator[Point]:
         [whole] = self.results(report)
         yield from m_metrics("", whole, 0)
         yield from (("ceiling", whole.ceiling, 0), ("detectable", whole.detectable, 0))

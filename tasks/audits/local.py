@@ -11,7 +11,7 @@ from ...symmetry.results import BiasVerdict, LocalResult
 from ..drawing import plots
 from ..drawing.svg import Box, Canvas
 from . import vocabulary
-from .base import Finding, Metric, Panel
+from .base import Finding, Panel, Point
 from .bias import PANEL_WIDTH, BiasTest, m_line, m_metrics
 
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ class LocalTest(BiasTest[LocalResult]):
         ceiling = whole.ceiling if whole and not vocabulary.kind(report).in_order else None
         plots.draw_curve(canvas, box, points, plots.accuracy_axis(points, ceiling))
 
-    def metrics(self, report: Report) -> Iterator[Metric]:
+    def metrics(self, report: Report) -> Iterator[Point]:
         for scale in report.local:
             yield from m_metrics("local_", scale, scale.scale)
 

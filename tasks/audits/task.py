@@ -13,7 +13,7 @@ from ...symmetry.stats.levels import INFORMATIVE_T
 from ..drawing import formats, plots
 from ..drawing.plots import Estimate
 from ..drawing.svg import Box, Canvas
-from .base import Answer, Finding, Metric, Panel, SymmetryTest, Tone, changed
+from .base import Answer, Finding, Panel, Point, SymmetryTest, Tone, changed
 
 if TYPE_CHECKING:
     from ...symmetry.sample import Label, Sample
@@ -108,7 +108,7 @@ class TaskTest(SymmetryTest[TaskResult]):
             if r.t is not None
         ]
 
-    def metrics(self, report: Report) -> Iterator[Metric]:
+    def metrics(self, report: Report) -> Iterator[Point]:
         top = self._leading(report)
         yield from (("t", top.t, 0), ("t_low", top.low, 0), ("t_high", top.high, 0))
         yield "t_p_value", top.p_value, 0

@@ -10,7 +10,7 @@ from ...symmetry.learning.progress import Progress
 from ...symmetry.options import Options
 from ...symmetry.trial.results import MODELS, SEEDS, Run, Score, Trial, TrialVerdict
 from ..drawing import formats, plots
-from .base import Answer, Finding, Metric, SymmetryTest, Tone
+from .base import Answer, Finding, Point, SymmetryTest, Tone
 
 if TYPE_CHECKING:
     from ...symmetry.sample import Label, Sample
@@ -103,7 +103,7 @@ class TrialTest(SymmetryTest[Trial]):
         )
         return plots.interval_chart("The score of each setting of the trial", rows, axis, width)
 
-    def metrics(self, report: Report) -> Iterator[Metric]:
+    def metrics(self, report: Report) -> Iterator[Point]:
         return ((f"trial_{name}", score.mean, 0) for name, score in report.trials[0].scores.items())
 
     def tags(self, report: Report) -> dict[str, str]:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from ...symmetry.errors import InputError
 from ..rendering import figure, wording
 from ..rendering.command import repeat_command
-from ..report.model import Report
+from ..report import Report
 from ..settings import SETTINGS
 from . import escaping, markers
 from .entries import Entry, Key

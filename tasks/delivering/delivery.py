@@ -9,7 +9,7 @@ from .. import publishing, tracking
 from ..publishing import Published
 from ..rendering import render_html
 from ..rendering.summary import summary
-from ..report.model import Report
+from ..report import Report
 from ..runtime import terminal
 from ..runtime.errors import one_line
 from ..runtime.files import write_atomically

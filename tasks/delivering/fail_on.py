@@ -3,7 +3,7 @@
 from ...symmetry.errors import InputError
 from ..audits import TESTS, tests_in
 from ..audits.base import SymmetryTest
-from ..report.model import Report
+from ..report import Report
 from ..report.naming import title
 from ..runtime import terminal
 

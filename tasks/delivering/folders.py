@@ -8,7 +8,7 @@ from pathlib import Path
 from ...symmetry.errors import InputError
 from ..loading import Target
 from ..publishing import preview_card
-from ..report.model import Report
+from ..report import Report
 from ..report.naming import folder_names
 from ..runtime import terminal
 from ..runtime.environment import home

@@ -15,7 +15,7 @@ from prefect.settings import get_current_settings
 from prefect_dask import DaskTaskRunner
 
 from ...symmetry.errors import InputError
-from ..report.model import Report
+from ..report import Report
 from ..report.naming import title
 from ..runtime import terminal
 from ..runtime.environment import home

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Protocol, TypeVar
 
-from ..report.model import Report
+from ..report import Report
 from .job import Job, measure
 
 T = TypeVar("T")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ...symmetry.results import BiasVerdict, Recommendation, TaskVerdict
 from ..audits.base import Tone
-from ..report.model import Report
+from ..report import Report
 from . import wording
 
 _ACTIONS: dict[str, str] = {

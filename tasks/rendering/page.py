@@ -8,7 +8,7 @@ import jinja2
 
 from ..audits import tests_in, vocabulary
 from ..drawing import formats, gallery, globes, profiles
-from ..report.model import Report
+from ..report import Report
 from . import flowchart, wording
 from .command import repeat_command
 

@@ -2,7 +2,7 @@
 
 from ..audits import tests_in
 from ..drawing import formats
-from ..report.model import Report
+from ..report import Report
 from ..report.naming import title
 
 

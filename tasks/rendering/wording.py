@@ -5,7 +5,7 @@ from ..audits import tests_in, vocabulary
 from ..audits.base import Answer, Finding
 from ..audits.global_ import GlobalTest
 from ..drawing import formats
-from ..report.model import Report
+from ..report import Report
 from ..settings import SETTINGS
 
 PAPER_AUTHORS = "Lawrence, Hofgard et al."

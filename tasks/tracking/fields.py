@@ -6,6 +6,7 @@ import json
 
 from ...symmetry.kinds.figures import Scores
 from ..audits import tests_in
+from ..audits.base import Point
 from ..report import Report
 
 FORMAT = 1
@@ -21,11 +22,9 @@ def parameters(report: Report) -> dict[str, str]:
     }
 
 
-def metrics(report: Report) -> list[tuple[str, float, int]]:
-    """(name, value, step) for every figure that is defined."""
+def metrics(report: Report) -> list[Point]:
     counts = [(name, getattr(report.dataset, name), 0) for name in ("rows_used", "rows_skipped")]
-    figures = (*counts, *(figure for test in tests_in(report) for figure in test.metrics(report)))
-    return [(name, value, step) for name, value, step in figures if value is not None]
+    return [*counts, *(point for test in tests_in(report) for point in test.metrics(report))]
 
 
 def tags(report: Report) -> dict[str, str]:

@@ -10,7 +10,7 @@ from mlflow.exceptions import MlflowException
 
 from ...symmetry.errors import InputError
 from ...symmetry.trial.results import Run
-from ..report.model import Report
+from ..report import Report
 from ..report.naming import title
 from ..runtime.steps import step
 from . import fields, store

@@ -6,8 +6,9 @@ from statistics import fmean
 from mlflow import MlflowClient
 
 from ...symmetry.trial.results import MODEL_OF_SETTING, TRIAL_SETTINGS, Run, Score
-from ..report.model import Report
-from .writing import Point, log, new_run
+from ..audits.base import Point
+from ..report import Report
+from .writing import log, new_run
 
 
 def log_settings(client: MlflowClient, report: Report, trained: Sequence[Run]) -> None:

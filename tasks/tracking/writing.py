@@ -7,10 +7,8 @@ from contextlib import contextmanager, suppress
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param
 
+from ..audits.base import Point
 from . import store
-
-Point = tuple[str, float | None, int]
-"""A metric's name, value and step."""
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from ..loading import NoRowsError, Target, resolve
 from ..measuring.job import Job
 from ..measuring.runners import Runner
 from ..publishing import Published
-from ..report.model import Report
+from ..report import Report
 from ..report.naming import title
 from ..runtime import terminal
 from ..runtime.environment import home

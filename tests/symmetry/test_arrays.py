@@ -119,3 +119,8 @@ print(task_test(molecules.data, molecules.label).kind)
 """
     root = Path(__file__).parents[2]
     assert subprocess.check_output([sys.executable, "-c", program], cwd=root) == b"scalar\n"
+
+
+def test_verdicts_reach_the_caller_as_plain_text():
+    result = task_test(CLOUDS, np.arange(60.0))
+    assert (type(result.verdict), type(result.advice)) == (str, str)

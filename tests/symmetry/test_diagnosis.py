@@ -7,8 +7,11 @@ from scipy.spatial.transform import Rotation
 
 from benchmarks.rows import made_up_images, made_up_molecules
 from symaudit.symmetry.audits.advice import advise
-from symaudit.symmetry.audits.diagnosis import wording
-from symaudit.symmetry.audits.diagnosis.conclusion import SubgroupEvidence, conclude
+from symaudit.symmetry.audits.diagnosis.conclusion import (
+    SubgroupEvidence,
+    augmenting_code,
+    conclude,
+)
 from symaudit.symmetry.audits.diagnosis.search import run_diagnosis
 from symaudit.symmetry.audits.global_ import run_global
 from symaudit.symmetry.groups.planar import turn_images
@@ -128,7 +131,7 @@ def test_the_augmentation_names_only_what_adds_something():
 @pytest.mark.parametrize("name", SPATIAL)
 def test_the_torch_lines_draw_from_the_whole_subgroup(name):
     subgroup = SPATIAL[name]
-    augment = augmenter(wording.code([subgroup], stored_origin=True))
+    augment = augmenter(augmenting_code([subgroup], stored_origin=True))
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
         drawn = torch.stack([augment(torch.eye(3)).T for _ in range(300)])
@@ -140,7 +143,7 @@ def test_the_torch_lines_draw_from_the_whole_subgroup(name):
 
 @pytest.mark.parametrize("subgroup", OF_IMAGES, ids=lambda subgroup: subgroup.name)
 def test_the_torch_lines_for_images(subgroup):
-    image, augment = torch.arange(9.0).view(1, 3, 3), augmenter(wording.code([subgroup], False))
+    image, augment = torch.arange(9.0).view(1, 3, 3), augmenter(augmenting_code([subgroup], False))
     orbit = turn_images(image[None], subgroup.group.members[None])[0]
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)

@@ -133,7 +133,7 @@ def test_crystal_text_has_no_orientation_to_test():
         MOLECULES.data[:20], species=MOLECULES.species[:20], cell=9 * np.eye(3), oriented=False
     )
     assert run_global(Sample(text), Options(effort="quick")).group == "permutation"
-    with pytest.raises(InputError, match="not act on crystal-text data. Choose from: permutation"):
+    with pytest.raises(InputError, match="holds no orientation"):
         run_global(Sample(text), Options(group="so3"))
 
 

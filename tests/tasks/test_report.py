@@ -1,12 +1,17 @@
 import json
 import math
+import pickle
+import subprocess
+import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
 from symaudit.symmetry import results
 from symaudit.symmetry.errors import InputError
-from symaudit.tasks.report.model import Report
+from symaudit.tasks.report import Report
+from symaudit.tasks.report.stored import stored
 
 from ..reports import portrait, report, task
 
@@ -98,3 +103,19 @@ def test_anything_else_gets_one_line(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause) as refusal:
         Report.read(tmp_path / "report.json")
     assert "\n" not in str(refusal.value)
+
+
+def test_a_new_field_of_a_result_reaches_the_report():
+    @dataclass(frozen=True)
+    class Wider(results.LocalResult):
+        auc: float | None = None
+
+    held = stored(Wider).model_validate(Wider(2, "bonds", 0.6, 0.5, 0.7, 0.1, "none", auc=0.65))
+    assert held.model_dump()["auc"] == 0.65
+
+
+def test_a_report_can_be_sent_to_another_process():
+    audited = report(portrait=portrait())
+    program = "import pickle, sys; print(pickle.load(sys.stdin.buffer).to_json())"
+    sent = subprocess.check_output([sys.executable, "-c", program], input=pickle.dumps(audited))
+    assert Report.from_json(sent) == audited

@@ -7,7 +7,6 @@ from itertools import combinations
 from ...groups.subgroups import Subgroup
 from ...results import Diagnosis, SubgroupResult, SubgroupVerdict
 from ...stats.levels import ALPHA, corrected
-from . import wording
 
 
 @dataclass(frozen=True)
@@ -58,9 +57,9 @@ def conclude(
         preserved=[group.name for group in preserved],
         broken=broken_names,
         tests=[result(finding) for finding in findings],
-        text=wording.sentence(kept, broken_names, len(findings) - len(broken) - len(preserved)),
-        augmentation=wording.augmentation(kept) if kept else None,
-        code=wording.code(kept, stored_origin) if kept else None,
+        text=_sentence(kept, broken_names, len(findings) - len(broken) - len(preserved)),
+        augmentation=_listed([group.words.augmentation for group in kept]) if kept else None,
+        code=augmenting_code(kept, stored_origin) if kept else None,
     )
 
 
@@ -73,3 +72,25 @@ def _generators(preserved: Sequence[Subgroup]) -> list[Subgroup]:
         if not any(group.within(*others) for others in implying):
             kept.append(group)
     return kept
+
+
+def _listed(phrases: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(phrases[:-1]), phrases[-1]]))
+
+
+def _sentence(kept: Sequence[Subgroup], broken: Sequence[str], undecided: int) -> str:
+    """`kept` are preserved subgroups that imply all the other preserved ones."""
+    if states := [subgroup.state(broken) for subgroup in kept]:
+        return f"As far as the tests can tell, the poses are {_listed(states)}."
+    if not undecided:
+        return "Every symmetry that was tested is broken."
+    if not broken:
+        return "The tests could not tell which symmetries hold; more independent rows would help."
+    return f"No symmetry was shown to hold: {len(broken)} are broken and {undecided} undecided."
+
+
+def augmenting_code(kept: Sequence[Subgroup], stored_origin: bool) -> str:
+    """A function `augment` of one row."""
+    lines = [line for subgroup in kept for line in subgroup.words.lines]
+    head, *body = kept[0].function(lines, stored_origin)
+    return "\n".join(["import torch", "", head, *(f"    {line}" for line in body)])

@@ -4,6 +4,7 @@ from ...groups.phrases import SPATIAL_GROUPS
 from ..base import Caption, Kind, Nouns
 
 CLOUDS = Kind(
+    name="clouds",
     package=__name__,
     nouns={
         "molecule": Nouns("molecules"),

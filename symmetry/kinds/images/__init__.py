@@ -4,6 +4,7 @@ from ...groups.phrases import PLANAR_GROUPS
 from ..base import Caption, Kind, Nouns
 
 IMAGES = Kind(
+    name="images",
     package=__name__,
     nouns={"image": Nouns("images")},
     groups=PLANAR_GROUPS,

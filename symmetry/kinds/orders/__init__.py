@@ -6,8 +6,12 @@ from ..clouds import CLOUDS
 
 _APART = "places apart in the list"
 ORDERS = Kind(
+    name="atom order",
     package=__name__,
-    nouns={**CLOUDS.nouns, "crystal-text": Nouns("crystals")},
+    nouns={
+        **CLOUDS.nouns,
+        "crystal-text": Nouns("crystals", remark="The text holds no orientation. "),
+    },
     groups=ORDER_GROUPS,
     roles=("text",),
     scorers={"distilbert": "DistilBERT scores atom order; use it on atoms with group permutation."},

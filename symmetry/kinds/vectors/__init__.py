@@ -3,4 +3,10 @@
 from ...groups.phrases import SPATIAL_GROUPS
 from ..base import Kind, Nouns
 
-VECTORS = Kind(package=__name__, nouns={"vector": Nouns()}, groups=SPATIAL_GROUPS, own_groups=True)
+VECTORS = Kind(
+    name="plain vectors",
+    package=__name__,
+    nouns={"vector": Nouns()},
+    groups=SPATIAL_GROUPS,
+    own_groups=True,
+)

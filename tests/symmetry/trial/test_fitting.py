@@ -118,7 +118,7 @@ def test_single_atoms_and_rows_too_large_to_read_whole_train_together():
 @pytest.mark.parametrize(
     ("values", "options", "cause"),
     [
-        (np.arange(60.0), {"group": "permutation"}, "the order of its atoms"),
+        (np.arange(60.0), {"group": "permutation"}, "atom order"),
         (np.arange(60.0), {"ordered": True}, "ignores order"),
         (np.ones(60), {}, "constant"),
         (np.where(np.arange(60) < 30, np.arange(60), np.nan), {}, "there are 30"),

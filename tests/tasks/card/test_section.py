@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from symaudit.symmetry.errors import InputError
 from symaudit.tasks.card import Entry, Key, escaping, read_entries, write_entries
 from symaudit.tasks.publishing.changes import Edit
-from symaudit.tasks.report.model import Report
+from symaudit.tasks.report import Report
 
 from ...reports import (
     bias,

@@ -6,7 +6,7 @@ import pytest
 from symaudit.tasks.audits.global_ import GlobalTest
 from symaudit.tasks.audits.local import LocalTest
 from symaudit.tasks.rendering import flowchart, render_figure, render_html
-from symaudit.tasks.report.model import Report
+from symaudit.tasks.report import Report
 
 from ...reports import (
     bias,

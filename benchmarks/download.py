@@ -1,18 +1,18 @@
 """What a sample costs: the bytes that a stand-in Hub serves for 3,000 of 200,000 sorted rows.
 
-python benchmarks/download.py
+python -m benchmarks.download
 """
 
 import argparse
 import os
-import runpy
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+
+from tests.hub import HubStub
 
 TOTAL, SHARDS, CLASSES, ATOMS = 200_000, 20, 10, 18
 TARGET_SHARE = 0.25
@@ -34,7 +34,7 @@ def write_repository(folder: Path, group_rows: int) -> int:
     return sum(path.stat().st_size for path in folder.rglob("*.parquet"))
 
 
-def measure(hub: Any, group_rows: int, rows: int) -> float:
+def measure(hub: HubStub, group_rows: int, rows: int) -> float:
     # Imported late: the Hub client reads its endpoint once.
     from symaudit.tasks.loading import DataOptions, load, resolve
 
@@ -55,14 +55,12 @@ def measure(hub: Any, group_rows: int, rows: int) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--hub-stub", default="../shared/tools/hubstub.py")
     parser.add_argument("--rows", type=int, default=3000)
     parser.add_argument("--group-rows", type=int, nargs="+", default=[100, 500, 1000, 2000])
     arguments = parser.parse_args()
-    stub = runpy.run_path(arguments.hub_stub)["HubStub"]
     with TemporaryDirectory() as scratch:
         (root := Path(scratch, "hub")).mkdir()
-        with stub(root) as hub:
+        with HubStub(root) as hub:
             os.environ.update(hub.env(), HF_HOME=f"{scratch}/hf", SYMAUDIT_HOME=f"{scratch}/home")
             print("| Rows per group | MB served | Share | Requests | Shards | Rows per class |")
             print("|---|---|---|---|---|---|")

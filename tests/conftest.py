@@ -3,7 +3,6 @@
 import atexit
 import os
 import random
-import runpy
 import shutil
 import socket
 import sys
@@ -12,6 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
+
+from .hub import HubStub
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -60,16 +61,8 @@ def shared_data():
     return SHARED / "data"
 
 
-@pytest.fixture(scope="session")
-def hub_stub_class():
-    path = SHARED / "tools" / "hubstub.py"
-    if not path.is_file():
-        pytest.skip("needs the stand-in Hub, ../shared/tools/hubstub.py")
-    return runpy.run_path(str(path))["HubStub"]
-
-
 @pytest.fixture
-def hub(hub_stub_class, tmp_path_factory, monkeypatch):
+def hub(tmp_path_factory, monkeypatch):
     """An empty stand-in Hub: each folder `hub.root/owner/name` becomes a dataset.
 
     This process and its children reach it with the owner's write token. Set HF_TOKEN to
@@ -77,7 +70,7 @@ def hub(hub_stub_class, tmp_path_factory, monkeypatch):
     """
     from huggingface_hub import constants
 
-    with hub_stub_class(tmp_path_factory.mktemp("hub"), HUB_PORT) as stub:
+    with HubStub(tmp_path_factory.mktemp("hub"), HUB_PORT) as stub:
         assert stub.url == constants.ENDPOINT, "the client would reach the real Hub"
         for name, value in stub.env().items():
             monkeypatch.setenv(name, value)

@@ -44,7 +44,7 @@ def test_our_pull_request_is_found_among_the_users_own_and_under_another_title(r
     remote.hub.page_size = 1
     owner_commits(remote, b"# Mine", create_pr=True)
     assert publish(remote.report(), "pr").pr_url.endswith("/2")
-    remote.hub._repos[remote.source].pulls[1].title = "Renamed"
+    remote.hub.repos.get(remote.source).pulls[1].title = "Renamed"
     owner_commits(remote, b"# Mine too", create_pr=True)
     assert publish(remote.report(group="o3"), "pr").pr_url.endswith("/2")
     assert (remote.read(FIRST), len(remote.pulls())) == (b"# Mine", 3)

@@ -84,6 +84,8 @@ def pretended_gpu(monkeypatch):
 
     monkeypatch.setattr(Seed, "on", generator)
     monkeypatch.setattr("symaudit.symmetry.kinds.preparing.find_device", lambda name: GPU)
+    # Before torch 2.10, e3nn scripts its harmonics, which hides their steps from the pretence.
+    monkeypatch.setattr(torch.jit, "script", lambda function: function)
     monkeypatch.setattr("torch.cuda.get_device_name", lambda device: "pretended")
     # One step of training meets every tensor that a thousand would.
     monkeypatch.setattr("symaudit.symmetry.learning.training._CHECKS", 1)

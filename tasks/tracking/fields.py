@@ -24,7 +24,8 @@ def parameters(report: Report) -> dict[str, str]:
 
 def metrics(report: Report) -> list[Point]:
     counts = [(name, getattr(report.dataset, name), 0) for name in ("rows_used", "rows_skipped")]
-    return [*counts, *(point for test in tests_in(report) for point in test.metrics(report))]
+    points = (*counts, *(point for test in tests_in(report) for point in test.metrics(report)))
+    return [point for point in points if point[1] is not None]
 
 
 def tags(report: Report) -> dict[str, str]:

@@ -41,7 +41,7 @@ def cluster(tmp_path_factory):
             return stack.enter_context(running([*command, *options], stderr=log))
 
         def tests_begun(name):
-            return re.findall(r"(spread-\d): (\w+) test", (logs / name).read_text())
+            return re.findall(r"(spread-\d): (\w+) test.* \.\.\.", (logs / name).read_text())
 
         doomed = start("doomed", "--resources", "GPU=1")
         start("survivor", "--resources", "GPU=1")

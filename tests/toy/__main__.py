@@ -1,4 +1,4 @@
-"""`python -m tests.toy` is `symaudit` with one more kind, test and setting, and no source changed."""
+"""`python -m tests.toy` is `symaudit` with one more kind, test and setting, from outside."""
 
 import sys
 from pathlib import Path

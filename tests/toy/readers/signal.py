@@ -1,9 +1,8 @@
+import tests.toy.signals.data as signals
 from symaudit.tasks.loading.columns.candidates import NAMED
 from symaudit.tasks.loading.columns.reader import Reader, Reading, RowList
 from symaudit.tasks.loading.errors import BadRowError
 from symaudit.tasks.loading.records.values import as_numbers
-
-from ..signals.data import Signals
 
 
 class SignalReader(Reader):
@@ -20,7 +19,7 @@ class SignalReader(Reader):
         return values
 
     def start(self, probe):
-        return Reading(RowList(self, probe, Signals.from_rows), {self.role: self.field})
+        return Reading(RowList(self, probe, signals.Signals.from_rows), {self.role: self.field})
 
 
 READER = SignalReader

@@ -20,6 +20,7 @@ from .measures.accuracy import Experiment, Measurement, measure
 from .measures.verdicts import judge
 
 MAX_CLASSES = 100
+# With fewer held-out units, a class's interval would span all of 0 to 1.
 _MIN_CLASS_UNITS = 3
 
 

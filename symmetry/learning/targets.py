@@ -12,6 +12,7 @@ from ..sample import Label, Sample
 from ..stats.seeds import Seed
 
 MAX_CLASSES = 100
+# More than there are quarters, so that a class can be in every quarter.
 MIN_CLASS_ROWS = 5
 _ATOM_SLOTS = 4
 _FEW_VALUES, _MAX_COLUMNS = 10, 32

@@ -6,6 +6,7 @@ from scipy.special import stdtrit
 
 from .ids import Ids, numbered
 
+# Intervals are the customary 95% ones.
 LEVEL = 0.05
 
 

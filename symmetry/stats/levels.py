@@ -8,7 +8,7 @@ STRONG, MODERATE = 0.6, 0.2
 INFORMATIVE_T = 1.2
 # The task test splits the units into quarters, and each needs two.
 MIN_UNITS = 8
-# With fewer, a bias in a tenth of the units is missing from the sample 1 time in 20.
+# With fewer, a bias in a tenth of the units escapes the sample about 1 time in 20.
 MIN_UNITS_FOR_ABSENCE = 30
 
 

@@ -19,6 +19,7 @@ from ..stats.seeds import Seed
 from ..stats.splits import make_splits
 from .goal import Goal
 
+# Fewer leave under 17 rows to score the models on.
 MIN_ROWS = 50
 
 # The models of one trial share their inputs, which take seconds to make.

@@ -20,6 +20,7 @@ from ...stats.splits import make_splits
 from .moments import moment_p_value
 
 _POSES_IN_ALL, _MIN_DRAWS = 8000, 7
+# The learned test sees only the held-out rows, so a faint bias is left to the moment test.
 _LEARNED_SHARE = 0.3
 # No verdict or policy looks below this, so the moment test could add nothing.
 _SETTLED_P = 1e-5

@@ -6,6 +6,7 @@ from scipy.fft import dctn
 
 _BLOCK = 8
 _INSPECTED_IMAGES, _MIN_BLOCKS = 1000, 200
+# Without blocks the four corners agree, so one with 12% less fine detail marks their grid.
 _CLEAR_DROP = 0.88
 _FINE = np.add.outer(np.arange(_BLOCK), np.arange(_BLOCK)) >= _BLOCK
 

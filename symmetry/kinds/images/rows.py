@@ -34,6 +34,7 @@ EFFORTS = {
 # As shares of the pixels' spread. Noise hides the marks that storage leaves on one side of an
 # image, and it takes far more to hide JPEG blocks that were not shrunk.
 _NOISE, _BLOCK_NOISE = 0.3, 1.5
+# A crop that varies by less than this is all noise; a channel, all float32 rounding.
 _BLANK, _CONSTANT = 0.1, 1e-5
 _CROP_SIDES = (4, 8, 16)
 _CROP_CANDIDATES = 4

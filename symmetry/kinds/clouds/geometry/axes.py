@@ -7,6 +7,7 @@ from torch.nn.functional import normalize
 from ....stats.seeds import normal
 
 _SQUARINGS = 6
+# The sine of half a degree, by which three decimals can bend a straight chain of atoms.
 _IN_LINE = 0.01
 
 

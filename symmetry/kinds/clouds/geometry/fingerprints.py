@@ -17,7 +17,15 @@ _WAVES = 16
 _MAX_GRAPH_ATOMS = 256
 _GRAPH_ROUNDS = 4
 _TRACKED_POINTS = 12
+# Up to this many rows of one molecule are kept together anyway, by their bond graph.
 _FEW_FRAMES = 5
+# Radii between unit vectors. On real molecules and shapes, under 1% of randomly turned copies come
+# so close to their original. The looser two may join only isolated sets, or one long run.
+_SPECTRUM_RADIUS, _TRACKED_RADIUS, _ATTITUDE_RADIUS, _OUTLINE_RADIUS = 0.2, 0.3, 0.4, 0.5
+# Cells are copied, not measured anew, so this allows only a relaxation's strain of 5%.
+_CELL_RADIUS = 0.05
+# Waves about as long as a row's radius show its detail, and longer than the row only its outline.
+_DETAIL, _OUTLINE = 6.0, 2.5
 
 
 def _mixed(values: Tensor) -> Tensor:
@@ -116,11 +124,12 @@ def copy_descriptors(
     formulas = composition(blocks)
     family = formulas if graphs is None else graphs
     tracked = per_row(blocks, _tracked)
-    found = [spectra(6.0, 0.2, None)]
+    found = [spectra(_DETAIL, _SPECTRUM_RADIUS, None)]
     if blocks[0].species is not None and family.unique(return_counts=True)[1].max() > _FEW_FRAMES:
-        found.append(replace(vectors(_attitudes(tracked, family), 0.4, family), join="isolated"))
-        found.append(replace(spectra(2.5, 0.5, family), join="run"))
-    found.append(vectors(tracked, 0.3, formulas))
+        attitudes = vectors(_attitudes(tracked, family), _ATTITUDE_RADIUS, family)
+        found.append(replace(attitudes, join="isolated"))
+        found.append(replace(spectra(_OUTLINE, _OUTLINE_RADIUS, family), join="run"))
+    found.append(vectors(tracked, _TRACKED_RADIUS, formulas))
     if blocks[0].cell is not None:
-        found.append(vectors(cells(blocks), 0.05, formulas))
+        found.append(vectors(cells(blocks), _CELL_RADIUS, formulas))
     return found

@@ -13,7 +13,8 @@ from .blocks import Block
 DEGREES = range(1, 7)
 _NODES = 24
 _LAYERS = 3
-_DEGENERATE = 2e-3
+# 10 and 100 times the noise that breaks ties, which is all that points anywhere in a symmetric row.
+_LEAST_STRENGTH, _LEAST_SPREAD = 2e-4, 2e-3
 
 
 def harmonics(vectors: Tensor, degrees: range) -> Tensor:
@@ -82,4 +83,4 @@ def random_network(irreps: Tensor, seed: Seed) -> tuple[Tensor, Tensor]:
     for _ in range(_LAYERS):
         vectors = normalize(vectors + gains * (vectors @ product), dim=2)
     spread = torch.linalg.cross(vectors[:, 0], vectors[:, 1]).norm(dim=1)
-    return vectors, (strength < _DEGENERATE / 10) | (spread < _DEGENERATE)
+    return vectors, (strength < _LEAST_STRENGTH) | (spread < _LEAST_SPREAD)

@@ -9,6 +9,7 @@ from torch import Tensor
 from ..elements import COVALENT_RADII
 from .blocks import Block, take
 
+# Times the sum of two covalent radii: room for a strained bond, and short of a second neighbour.
 BOND_TOLERANCE = 1.25
 # A cell of this few atoms may need a second shell of images to hold all the neighbours.
 _SMALL_CELL_ATOMS = 6

@@ -9,6 +9,7 @@ INSPECTED_POINTS = 32
 _TESTED_POINTS = 8
 _MANTISSA_BITS = (8, 11, 24)  # bfloat16, float16, float32
 _SIGNIFICANT_DIGITS = (2, 3, 4)
+# With fewer distinct gaps, they can be multiples of the smallest by chance or by symmetry.
 _GAPS_FOR_OWN_STEP = 9
 
 

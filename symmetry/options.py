@@ -59,6 +59,7 @@ class Options:
     group: "str | MatrixGroup | None" = setting(  # noqa: RUF009
         None, "default: the data's natural group", "G", choices=group_names(), reported=False
     )
+    seed: int = 0  # declared with the options of the data, whose rows it also draws
     effort: str = setting(
         "standard", "how long to train", "E", choices=("quick", "standard", "thorough")
     )
@@ -85,7 +86,6 @@ class Options:
     device: str | None = setting(
         None, "cpu, cuda, cuda:1; default: CUDA if present", "D", keyed=False, reported=False
     )
-    seed: int = 0  # declared with the options of the data, whose rows it also draws
 
     def __post_init__(self) -> None:
         if isinstance(self.group, str):

@@ -54,7 +54,7 @@ def null_sample(folder: Path, number: int, with_units: bool) -> Sample:
     return replace(sample, labels=(*sample.labels, classes))
 
 
-def errors(sample: Sample, options: Options) -> dict[str, list[bool]]:
+def errors(sample: Sample, options: Options, level: float) -> dict[str, list[bool]]:
     """Which claims of one audit of symmetric data are false."""
     experiment = global_experiment(sample, options)
     found = measure(experiment, Seed(options.seed) / "global", silent)
@@ -63,9 +63,9 @@ def errors(sample: Sample, options: Options) -> dict[str, list[bool]]:
     tasks = correct_for_labels([run_task(sample, label, options) for label in sample.labels])
     tasks = [task for task in tasks if task.t is not None]
     return {
-        "global rejects": [found.p_value <= LEVEL],
-        "local rejects at any scale": [any(scale.p_value <= LEVEL for scale in local)],
-        "task rejects for any label": [any(task.p_value <= LEVEL for task in tasks)],
+        "global rejects": [found.p_value <= level],
+        "local rejects at any scale": [any(scale.p_value <= level for scale in local)],
+        "task rejects for any label": [any(task.p_value <= level for task in tasks)],
         "global interval misses 0.5": [not found.low <= 0.5 <= found.high],
         "local interval misses 0.5": [not scale.low <= 0.5 <= scale.high for scale in local],
         "any class's interval misses 0.5": [any(not c.low <= 0.5 <= c.high for c in classes)],
@@ -73,9 +73,11 @@ def errors(sample: Sample, options: Options) -> dict[str, list[bool]]:
     }
 
 
-def audit(folder: Path, device: str, with_units: bool, number: int) -> dict[str, list[bool]]:
+def audit(
+    folder: Path, device: str, with_units: bool, number: int, level: float = LEVEL
+) -> dict[str, list[bool]]:
     options = Options(seed=number, effort="quick", device=device)
-    return errors(null_sample(folder, number, with_units), options)
+    return errors(null_sample(folder, number, with_units), options, level)
 
 
 def main() -> None:

@@ -1,7 +1,7 @@
 """What every kind of data must do under each of its groups."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pytest
@@ -21,30 +21,46 @@ from .tables import BY_NAME, GROUPS_OF_KIND, PAIRS
 CPU, COUNT = torch.device("cpu"), 40
 
 
+def some_atoms(rng, *, periodic=True, oriented=True):
+    molecules = made_up_molecules(COUNT)
+    cell = 9 * np.eye(3) + rng.normal(size=(COUNT, 3, 3)) if periodic else None
+    return Clouds.from_rows(molecules.data, species=molecules.species, cell=cell, oriented=oriented)
+
+
+def moved_clouds(data, g):
+    g = g.double().numpy()
+    positions = np.einsum("pij,pj->pi", g.repeat(data.sizes, 0), data.positions)
+    return replace(data, positions=positions, cell=None if data.cell is None else data.cell @ g.mT)
+
+
+# By `Data.kind`: how to make COUNT rows from a NumPy generator, and how to move each row by its own
+# matrix of g, the slow and plain way.
+EXAMPLES = {
+    "molecule": (partial(some_atoms, periodic=False), moved_clouds),
+    "periodic": (some_atoms, moved_clouds),
+    "crystal-text": (partial(some_atoms, oriented=False), moved_clouds),
+    "point-cloud": (
+        lambda rng: Clouds.from_rows(rng.exponential(size=(COUNT, 150, 3)) * [1, 2, 3]),
+        moved_clouds,
+    ),
+    "image": (
+        lambda rng: Images.from_rows(made_up_images(COUNT).data),
+        lambda data, g: Images(turn_images(torch.tensor(data.pixels), g[:, None])[:, 0].numpy()),
+    ),
+    "vector": (
+        lambda rng: Vectors(rng.normal(size=(COUNT, 3))),
+        lambda data, g: Vectors(np.einsum("rij,rj->ri", g.double().numpy(), data.values)),
+    ),
+}
+
+
 @cache
 def data_of(kind):
-    rng, molecules = np.random.default_rng(0), made_up_molecules(COUNT)
-    if kind == "image":
-        return Images.from_rows(made_up_images(COUNT).data)
-    if kind == "vector":
-        return Vectors(rng.normal(size=(COUNT, 3)))
-    if kind == "point-cloud":
-        return Clouds.from_rows(rng.exponential(size=(COUNT, 150, 3)) * [1, 2, 3])
-    cell = None if kind == "molecule" else 9 * np.eye(3) + rng.normal(size=(COUNT, 3, 3))
-    return Clouds.from_rows(
-        molecules.data, species=molecules.species, cell=cell, oriented=kind != "crystal-text"
-    )
+    return EXAMPLES[kind][0](np.random.default_rng(0))
 
 
 def moved(data, g):
-    """The data with each row transformed by its matrix, the slow and plain way."""
-    if isinstance(data, Images):
-        return Images(turn_images(torch.from_numpy(data.pixels), g[:, None])[:, 0].numpy())
-    g = g.double().numpy()
-    if isinstance(data, Vectors):
-        return Vectors(np.einsum("rij,rj->ri", g, data.values))
-    positions = np.einsum("pij,pj->pi", g.repeat(data.sizes, 0), data.positions)
-    return replace(data, positions=positions, cell=None if data.cell is None else data.cell @ g.mT)
+    return EXAMPLES[data.kind][1](data, g)
 
 
 def prepare_rows(data, group, device, seed):
@@ -90,7 +106,7 @@ def test_frames_turn_with_their_rows(kind, name):
     assert gaps.quantile(0.9) < 0.05
 
 
-@pytest.mark.parametrize("kind", ["molecule", "periodic", "point-cloud", "crystal-text", "image"])
+@pytest.mark.parametrize("kind", [kind for kind in GROUPS_OF_KIND if kind != "vector"])
 def test_patches_grow_and_know_their_rows(kind):
     rows = prepare_rows(data_of(kind), BY_NAME[GROUPS_OF_KIND[kind][0]], CPU, Seed(0))
     patches = list(rows.patches(100, Seed(1)))

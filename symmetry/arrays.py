@@ -42,7 +42,7 @@ def global_test(
 
     Args:
         data: One (points, 3) array per row; or one (height, width[, channels]) image per row;
-            or a (rows, dimension) array of vectors. Zero padding of the points is dropped.
+            or a (rows, dimension) array of vectors. Padding of the points is dropped.
         species: Per row, the atomic number or symbol of each point.
         cell: Per row, a 3 x 3 array with one lattice vector per line.
         pbc: Per row, which lattice vectors are periodic. By default all that are not zero.

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from enum import StrEnum
 from keyword import iskeyword
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, cast
 
 from ...symmetry.options import Options
@@ -15,8 +16,6 @@ from ..drawing.svg import Box, Canvas
 if TYPE_CHECKING:
     from ..measuring.audit import Audit
     from ..report import Report
-
-from types import MappingProxyType
 
 R = TypeVar("R")
 Point = tuple[str, float | None, int]  # a metric's name, value and step

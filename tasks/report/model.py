@@ -8,11 +8,7 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from pydantic import (
-    Field,
-    ValidationError,
-    create_model,
-)
+from pydantic import Field, ValidationError, create_model
 
 from ...symmetry.audits.advice import advise
 from ...symmetry.errors import InputError

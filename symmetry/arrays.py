@@ -18,6 +18,7 @@ from .options import Options
 from .results import GlobalResult, LocalResult, TaskResult
 from .sample import Label, Sample
 
+# More distinct integers than the task test keeps as classes are read as a quantity.
 _MAX_CLASS_NUMBERS = 100
 
 

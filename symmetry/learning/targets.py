@@ -15,6 +15,7 @@ MAX_CLASSES = 100
 # More than there are quarters, so that a class can be in every quarter.
 MIN_CLASS_ROWS = 5
 _ATOM_SLOTS = 4
+# The ranks of so few values are mostly ties, so each value is predicted as a class.
 _FEW_VALUES, _MAX_COLUMNS = 10, 32
 # Values beyond these quantiles are pulled in: one wild row must not hide all the others.
 _TAIL = 0.002
@@ -66,6 +67,7 @@ def make_target(
     if known.any(1).sum() < 2 * MIN_CLASS_ROWS:
         return "the label is missing in nearly all rows"
     seen = values[known]
+    # Values that agree to 12 digits differ only by float64 rounding.
     if np.ptp(seen, axis=0).max() <= 1e-12 * np.abs(seen).max():
         return "the label is constant"
     if label.kind == "scalar":

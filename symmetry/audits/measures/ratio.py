@@ -17,6 +17,7 @@ from ...stats.pvalues import sum_p_value
 from ...stats.seeds import Seed
 from ...stats.splits import shuffled_ranks
 
+# A wider interval says no more, and its ends could overflow.
 _LARGEST_LOG_MARGIN = 10.0
 
 

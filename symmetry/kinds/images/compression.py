@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 from scipy.fft import dctn
 
 _BLOCK = 8
+# The medians of fewer blocks could differ by `_CLEAR_DROP` by chance.
 _INSPECTED_IMAGES, _MIN_BLOCKS = 1000, 200
 # Without blocks the four corners agree, so one with 12% less fine detail marks their grid.
 _CLEAR_DROP = 0.88
@@ -29,6 +30,7 @@ def _fine_detail(grey: NDArray[np.float32]) -> tuple[float, float]:
     count = grey.shape[1] // _BLOCK
     whole = grey[:, : count * _BLOCK, : count * _BLOCK]
     blocks = whole.reshape(-1, count, _BLOCK, count, _BLOCK).swapaxes(2, 3)
+    # A nearly flat block has no fine detail on any grid, and would only dilute the median.
     blocks = blocks[blocks.std((3, 4)) > 0.3 * grey.std()]
     if len(blocks) < _MIN_BLOCKS:
         return np.nan, np.nan

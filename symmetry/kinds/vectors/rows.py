@@ -79,6 +79,7 @@ class VectorRows(Rows):
         mixed = normal(seed.on("cpu"), dimension, count).to(self.device) @ self.vectors
         # Too few vectors fix only part of a frame; chance settles the rest.
         mixed += 1e-3 * normal((seed / "rest").on(self.device), rows, dimension, dimension)
+        # Under ten times that noise, it is the noise that chooses the frame.
         return Frames(self.group.pose_of(mixed), self.vectors.norm(dim=(1, 2)) < 1e-2)
 
     def aligning_poses(self, seed: Seed) -> Tensor:

@@ -95,4 +95,5 @@ def bond_limit(blocks: Sequence[Block]) -> float:
         centres = first_points(few, 1)
         stretches.append(stretch(few, centres, nearest(few, centres, 1)).flatten())
     typical = float(torch.cat(stretches).nan_to_num(posinf=1).median())
+    # In angstrom, a bond is near the sum of the radii: 0.8 of it if triple. Bohr would give 1.9.
     return BOND_TOLERANCE * (1 if 0.75 < typical < 1.15 else typical)

@@ -18,6 +18,7 @@ def smallest_gaps(points: Tensor) -> tuple[Tensor, Tensor]:
     gaps = points.sort(1).values.diff(dim=1).flatten(1)
     if not gaps.shape[1]:
         return points.new_full((len(points),), torch.inf), points.new_zeros(len(points))
+    # A smaller gap is within a few float32 errors of none.
     real = gaps > 1e-6 * points.abs().amax((1, 2))[:, None]
     smallest = gaps.where(real, torch.inf).amin(1)
     steps = (gaps / smallest[:, None]).round().sum(1)
@@ -28,6 +29,7 @@ def common_step(points: Tensor) -> float:
     """The step that many rows share, if they share one; any other value fits no row later."""
     guesses = smallest_gaps(points)[0]
     low = guesses.kthvalue(1 + len(guesses) // 20).values
+    # Each guess is a mean of noisy gaps, so those of one step differ by a percent or so.
     return float(guesses[guesses <= 1.02 * low].median())
 
 
@@ -51,6 +53,7 @@ def grid_step(points: Tensor, common: float, largest: Tensor | None) -> Tensor:
     counts = offsets[:, None] / steps[..., None]
     error = (counts - counts.round()).abs().amax(2)
     float32_error = 1.2e-7 * points.abs().amax((1, 2))[:, None] / steps
+    # An unrounded offset lies this near a multiple 6 times in 100, and a row has up to 21.
     fits = (error < (0.03 + float32_error).clamp(max=0.2)) & (steps <= extent * 1.001)
     if largest is not None:
         fits &= steps <= largest[:, None]
@@ -75,6 +78,7 @@ def _floating_format(points: Tensor) -> tuple[Tensor, Tensor]:
         errors = (counts - counts.round()).abs()
         # Far from the origin, a whole row can lie near one round number without being rounded.
         small = errors * values.abs() <= 0.1 * extent * counts.abs()
+        # An unrounded value lies this near a representable one 4 times in 1,000.
         fits = ((errors < 2e-3) & small).all(1, keepdim=True)
         base, digits = base.where(~fits, new_base), digits.where(~fits, new_digits)
     return base[..., None], digits[..., None]

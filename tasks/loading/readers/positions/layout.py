@@ -182,6 +182,7 @@ class PointLayout:
             if row.cell is not None and row.cell.any() and len(row.positions) > 2
         ]
         crystals = bool(self._species and spans)
+        # Fractions may be rounded up past 1. In a cell of side 2 or less, lengths look the same.
         return crystals and all(top <= 1.001 and side > 2 for top, side in spans)
 
     def _periodic(self) -> bool:
@@ -194,6 +195,7 @@ class PointLayout:
 def _is_smooth(array: NDArray[Any]) -> bool:
     values = array.astype(float)
     steps = np.square(np.diff(values, axis=0))
+    # Between unordered points, the mean squared step is twice the variance: five times this.
     return len(values) >= 32 and bool((steps.mean(0) < 0.4 * values.var(0)).all())
 
 
@@ -203,4 +205,5 @@ def _is_protein(array: NDArray[Any]) -> bool:
     steps = np.linalg.norm(np.diff(array[:, 1].astype(float), axis=0), axis=1)
     steps = steps[steps > 0]
     near = np.isclose(steps[:, None], [_RESIDUE_STEP, _RESIDUE_STEP / 10], rtol=0.05)
+    # Chain breaks and cis bonds spoil a few of the steps between alpha carbons.
     return bool(len(steps) and near.mean(0).max() > 0.8)

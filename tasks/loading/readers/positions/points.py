@@ -123,4 +123,5 @@ def _starts_with_something_else(points: NDArray[Any]) -> bool:
     """An element, an index, or the energy of a four-momentum."""
     first, rest = points[:, 0], points[:, 1:4]
     counts = np.array_equal(first, np.round(first)) and not np.array_equal(rest, np.round(rest))
+    # An energy is at least the momentum; rounding can put a massless particle's just under it.
     return counts or bool((first >= 0.999 * np.linalg.norm(rest, axis=1)).all())

@@ -11,6 +11,8 @@ from scipy.signal import fftconvolve
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
+from ..errors import InputError
+
 # Below this, the rounding errors of the convolution would show.
 SMALLEST_P = 1e-9
 _MIN_LEVELS, _TOTAL_LEVELS = 32, 2**15
@@ -54,6 +56,9 @@ def norm_p_value(table: Tensor, generator: torch.Generator) -> float:
         return embedding_bag(starts + columns, centred, mode="sum").square().sum(1)
 
     observed = norms(torch.zeros_like(starts)[None]) * (1 - 1e-4)
+    # No draw reaches NaN, so it would get the smallest p-value.
+    if not observed.isfinite():
+        raise InputError("Some values are not finite, or too large to add up; drop those rows.")
     most = int(np.clip(_WORK / (units * features), _MIN_RESAMPLES, _MAX_RESAMPLES))
     drawn, reached = 0, 0
     while drawn < most:

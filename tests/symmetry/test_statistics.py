@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from symaudit.symmetry import InputError
 from symaudit.symmetry.kinds.clouds.geometry.harmonics import DEGREES, harmonics, turned_moments
 from symaudit.symmetry.kinds.images.resize import letterbox
 from symaudit.symmetry.learning.targets import LabelTarget
@@ -115,3 +116,11 @@ def test_labels_under_a_mirror(kind, stored, mirrored):
     values = torch.tensor(Label.from_rows("y", kind, [stored]).values).float().view(1, 1, -1)
     posed = LabelTarget(kind, values, torch.ones(1, 1)).posed(BY_NAME["mirror-x"].members[None])
     assert posed[0, 1, 0].tolist() == mirrored
+
+
+@pytest.mark.parametrize("value", [torch.nan, torch.inf, 1e30])
+def test_a_value_that_is_not_finite_is_no_evidence(value):
+    table = normal(Seed(0).on("cpu"), 30, 8, 3)
+    table[3, 0, 1] = value
+    with pytest.raises(InputError, match="not finite"):
+        norm_p_value(table, Seed(1).on("cpu"))

@@ -42,7 +42,7 @@ def test_a_toy_kind_test_and_setting_show_everywhere(mlflow_client, tmp_path):
     report = json.loads(whole.stdout)
     assert (report["dataset"]["kind"], report["group"]) == ("signal", "reverse")
     assert (report["global"]["verdict"], report["slope"]["verdict"]) == ("strong", "tilted")
-    assert [scale["scale_unit"] for scale in report["local"]] == ["steps"]
+    assert [scale["scale_unit"] for scale in report["local"]] == ["steps", "steps"]
     assert [task["label"] for task in report["task"]] == ["label"]
 
     trimmed = toy(*command, "--trim", 1, "--out", out)

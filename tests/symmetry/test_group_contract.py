@@ -9,11 +9,11 @@ from symaudit.symmetry.groups.base import turn
 from symaudit.symmetry.groups.permutation import Permutations
 from symaudit.symmetry.groups.spatial import rotations
 from symaudit.symmetry.groups.subgroups import about
-from symaudit.symmetry.kinds import group_names
+from symaudit.symmetry.kinds import KINDS, group_names
 from symaudit.symmetry.kinds.images.subgroups import OF_IMAGES
 from symaudit.symmetry.stats.seeds import Seed, normal, uniform
 
-from .tables import BY_NAME
+from .tables import ALL_KINDS, BY_NAME
 
 CPU = torch.device("cpu")
 TILTED = torch.tensor([1.0, 2.0, 2.0]) / 3
@@ -40,7 +40,12 @@ def is_haar(group):
 
 
 def test_the_command_line_lists_every_group():
-    assert set(group_names()) == set(BY_NAME)
+    assert set(group_names()) == {group.name for kind in KINDS for group in kind.rows.groups}
+
+
+def test_a_name_means_one_group_in_every_kind():
+    groups = (group for kind in ALL_KINDS for group in kind.rows.groups)
+    assert [group.name for group in groups if group is not BY_NAME[group.name]] == []
 
 
 @each(ALL)

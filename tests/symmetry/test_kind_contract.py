@@ -8,14 +8,15 @@ import pytest
 import torch
 
 from benchmarks.rows import made_up_images, made_up_molecules
+from symaudit.symmetry.audits.measures.moments import moment_p_value
 from symaudit.symmetry.groups.planar import turn_images
 from symaudit.symmetry.kinds.clouds.data import Clouds
 from symaudit.symmetry.kinds.images.data import Images
-from symaudit.symmetry.kinds.preparing import find_kind
 from symaudit.symmetry.kinds.vectors.data import Vectors
 from symaudit.symmetry.learning.training import Discrimination, Scorer
 from symaudit.symmetry.stats.seeds import Seed
 
+from ..toy.signals.data import Signals
 from .tables import BY_NAME, GROUPS_OF_KIND, PAIRS
 
 CPU, COUNT = torch.device("cpu"), 40
@@ -51,7 +52,12 @@ EXAMPLES = {
         lambda rng: Vectors(rng.normal(size=(COUNT, 3))),
         lambda data, g: Vectors(np.einsum("rij,rj->ri", g.double().numpy(), data.values)),
     ),
+    "signal": (
+        lambda rng: Signals.from_rows(rng.exponential(size=(COUNT, 12)).cumsum(1)),
+        lambda data, g: Signals(np.where(g[:, 0] > 0, data.values, data.values[:, ::-1])),
+    ),
 }
+MOVABLE = [pair for pair in PAIRS if pair[1] != "permutation"]
 
 
 @cache
@@ -63,8 +69,12 @@ def moved(data, g):
     return EXAMPLES[data.kind][1](data, g)
 
 
+def gap(found, expected):
+    return (found - expected).norm() / expected.norm()
+
+
 def prepare_rows(data, group, device, seed):
-    return find_kind(data, group.name)[0].rows.prepare(data, group, device, seed)
+    return PAIRS[data.kind, group.name].rows.prepare(data, group, device, seed)
 
 
 @pytest.mark.parametrize(("kind", "name"), PAIRS)
@@ -89,7 +99,7 @@ def test_shapes_and_finite_values(kind, name):
     assert 0.5 < rows.ceiling <= 1
 
 
-@pytest.mark.parametrize(("kind", "name"), [pair for pair in PAIRS if pair[1] != "permutation"])
+@pytest.mark.parametrize(("kind", "name"), MOVABLE)
 def test_frames_turn_with_their_rows(kind, name):
     data, group = data_of(kind), BY_NAME[name]
     g = group.draw(COUNT, Seed(1).on(CPU))
@@ -104,6 +114,27 @@ def test_frames_turn_with_their_rows(kind, name):
     else:
         gaps = (after - g @ before).abs().amax((1, 2))
     assert gaps.quantile(0.9) < 0.05
+
+
+@pytest.mark.parametrize(("kind", "name"), MOVABLE)
+def test_posing_a_row_is_the_same_as_moving_it(kind, name):
+    data, group = data_of(kind), BY_NAME[name]
+    g, index = group.draw(COUNT, Seed(1).on(CPU)), torch.arange(COUNT)
+    elements = group.orbits(COUNT, 3, Seed(2).on(CPU))
+    stored, turned = (prepare_rows(each, group, CPU, Seed(0)) for each in (data, moved(data, g)))
+    both = elements @ g[:, None]
+    moments = map(gap, stored.moments(index, both), turned.moments(index, elements))
+    # Chance signs the axes of clouds, so not every table agrees. A wrong pose gives about 1.
+    assert min(moments) < 0.4
+    assert gap(stored.landmarks(both), turned.landmarks(elements)) < 0.4
+
+
+@pytest.mark.parametrize(("kind", "name"), [pair for pair in MOVABLE if pair[0] != "vector"])
+def test_rows_in_random_poses_give_patches_in_random_poses(kind, name):
+    data, group = data_of(kind), BY_NAME[name]
+    rows = prepare_rows(moved(data, group.draw(COUNT, Seed(1).on(CPU))), group, CPU, Seed(0))
+    for patches in rows.patches(200, Seed(2)):
+        assert moment_p_value(patches.rows, patches.owners.numpy(), Seed(3)) > 1e-3
 
 
 @pytest.mark.parametrize("kind", [kind for kind in GROUPS_OF_KIND if kind != "vector"])

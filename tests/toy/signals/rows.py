@@ -11,6 +11,7 @@ from symaudit.symmetry.stats.copies import CopyDescriptor
 from symaudit.symmetry.stats.seeds import normal, uniform
 
 REVERSE = MatrixGroup(name="reverse", dimension=1, members=torch.tensor([[[1.0]], [[-1.0]]]))
+EPOCHS = {"quick": 8, "standard": 16, "thorough": 40}
 
 
 def posed(values, elements):
@@ -42,7 +43,7 @@ class SignalRows(Rows):
         return len(self.values)
 
     def learner(self, effort):
-        recipe = Recipe(epochs=8, batch=32, learning_rate=1e-2)
+        recipe = Recipe(epochs=EPOCHS[effort], batch=32, learning_rate=1e-2)
         return Learner((self.values,), partial(SignalScorer, self.values.shape[1]), recipe)
 
     def moments(self, index, elements):
@@ -61,10 +62,12 @@ class SignalRows(Rows):
         return [CopyDescriptor(normalize(self.values, dim=1), 0.01)]
 
     def patches(self, count, seed):
-        owners, steps = torch.arange(len(self), device=self.device), self.values.shape[1]
-        starts = (uniform(seed.on(self.device), len(self)) * (steps - 3)).long()
-        windows = self.values.unfold(1, 4, 1)[owners, starts]
-        yield Patches(4, "steps", SignalRows(windows, self.group), owners)
+        owners = torch.arange(count, device=self.device) % len(self)
+        for size in (4, 8):
+            windows = self.values.unfold(1, size, 1)
+            starts = uniform((seed / size).on(self.device), count) * windows.shape[1]
+            rows = SignalRows(windows[owners, starts.long()], self.group)
+            yield Patches(size, "steps", rows, owners)
 
 
 ROWS = SignalRows

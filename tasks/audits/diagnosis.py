@@ -37,7 +37,7 @@ class DiagnosisTest(SymmetryTest[Diagnosis]):
 
     def obstacle(self, audit: Audit) -> str | None:
         kind = kind_of(audit.described.kind, audit.described.group)
-        return None if kind.diagnosed else f"no subgroup of {kind.name} to diagnose"
+        return None if kind.diagnosed else f"no list of subgroups for {kind.name}"
 
     def run(self, audit: Audit) -> list[Diagnosis]:
         overall = audit.results.get("global_")

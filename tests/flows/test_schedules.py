@@ -52,6 +52,9 @@ def test_a_deployed_watch_audits_a_new_dataset_and_opens_its_pull_request(
         in_state = {"state": {"type": {"any_": states}}}
         return prefect_runs(servers, "flow_runs", flow_runs=in_state, **of_watch)
 
+    def logs():
+        return api.post("/logs/filter", json={"sort": "TIMESTAMP_DESC"}).text
+
     token = env.pop("HF_TOKEN")
     env |= {"PREFECT_WORKER_QUERY_SECONDS": "1", "CUDA_VISIBLE_DEVICES": ""}
     env["PATH"] = f"{Path(sys.executable).parent}:{env['PATH']}"
@@ -59,13 +62,13 @@ def test_a_deployed_watch_audits_a_new_dataset_and_opens_its_pull_request(
         wait_for(lambda: passes("PENDING", "RUNNING", "COMPLETED", "FAILED", "CRASHED"), "a tick")
         api.post(f"/deployments/{watch['id']}/pause_deployment").raise_for_status()
         *_, first = wait_for(lambda: passes("COMPLETED", "FAILED", "CRASHED"), "a pass")
+        assert (first["state_type"], first["auto_scheduled"]) == ("COMPLETED", True)
+        # Logs are sent in batches, which can arrive after the state.
+        wait_for(lambda: "1 audited" in logs(), "the tally in the logs")
         workers.terminate()
         workers.wait(300)
 
-    assert (first["state_type"], first["auto_scheduled"]) == ("COMPLETED", True)
-    logs = api.post("/logs/filter", json={"sort": "TIMESTAMP_DESC"}).text
-    assert "1 audited" in logs
-    assert token not in f"{deployments} {api.get('/work_pools/symaudit').text} {first} {logs}"
+    assert token not in f"{deployments} {api.get('/work_pools/symaudit').text} {first} {logs()}"
     assert len(pull_requests(hub, "deployed/arrival")) == 1
     assert b"## Symmetry bias" in hub.read("deployed/arrival", "README.md", "refs/pr/1")
 

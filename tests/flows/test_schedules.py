@@ -81,7 +81,7 @@ def test_cron_serves_passes_with_no_other_set_up(hub, home, tmp_path):
     with running(command, env=env, cwd=tmp_path, **pipes) as watch:
         assert '"source": "served/arrival"' in watch.stdout.readline()
         watch.terminate()
-        assert "Traceback" not in watch.communicate()[1]
+        assert "Traceback" not in watch.communicate(timeout=300)[1]
         assert watch.returncode == 0
 
 

@@ -59,7 +59,7 @@ def _model(result: Any) -> type[Stored]:
         held[each.name] = (stored(annotation), Field(**rules))
     check = {"model_post_init": lambda self, _: result.__post_init__(self)}
     base = type("Checked", (Stored,), check) if hasattr(result, "__post_init__") else Stored
-    model = create_model(result.__name__, __base__=base, **cast(Any, held))
+    model: type[Stored] = create_model(result.__name__, __base__=base, **cast(Any, held))
     # Dask and users pickle reports, and pickle finds a class by its module and name.
     globals()[result.__name__] = model
     return model

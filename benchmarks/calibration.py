@@ -24,11 +24,13 @@ from symaudit.symmetry.audits.task import run_task
 from symaudit.symmetry.learning.progress import silent
 from symaudit.symmetry.options import Options
 from symaudit.symmetry.sample import Label, Sample
+from symaudit.symmetry.stats.levels import ALPHA
 from symaudit.symmetry.stats.seeds import Seed
 
 from .rows import DEFAULT_FOLDER, read
 
 LEVEL, ALLOWED_SHARE = 0.05, 0.1
+AT_VERDICT_LEVEL = f"one of these three tests rejects at {ALPHA}"
 SETS = ("qm9", "qm7b_dipole", "modelnet10", "mnist", "aspirin")
 # Both sides of the size below which the test cross-fits.
 UNIT_COUNTS = (40, 120, 420)
@@ -54,7 +56,7 @@ def null_sample(folder: Path, number: int, with_units: bool) -> Sample:
     return replace(sample, labels=(*sample.labels, classes))
 
 
-def errors(sample: Sample, options: Options, level: float) -> dict[str, list[bool]]:
+def errors(sample: Sample, options: Options) -> dict[str, list[bool]]:
     """Which claims of one audit of symmetric data are false."""
     experiment = global_experiment(sample, options)
     found = measure(experiment, Seed(options.seed) / "global", silent)
@@ -62,10 +64,14 @@ def errors(sample: Sample, options: Options, level: float) -> dict[str, list[boo
     classes = per_class(row_scores(experiment, found), sample.labels[1])
     tasks = correct_for_labels([run_task(sample, label, options) for label in sample.labels])
     tasks = [task for task in tasks if task.t is not None]
+    p_values = {
+        "global rejects": found.p_value,
+        "local rejects at any scale": min((scale.p_value for scale in local), default=1),
+        "task rejects for any label": min((task.p_value for task in tasks), default=1),
+    }
     return {
-        "global rejects": [found.p_value <= level],
-        "local rejects at any scale": [any(scale.p_value <= level for scale in local)],
-        "task rejects for any label": [any(task.p_value <= level for task in tasks)],
+        **{claim: [p_value <= LEVEL] for claim, p_value in p_values.items()},
+        AT_VERDICT_LEVEL: [p_value <= ALPHA for p_value in p_values.values()],
         "global interval misses 0.5": [not found.low <= 0.5 <= found.high],
         "local interval misses 0.5": [not scale.low <= 0.5 <= scale.high for scale in local],
         "any class's interval misses 0.5": [any(not c.low <= 0.5 <= c.high for c in classes)],
@@ -73,11 +79,9 @@ def errors(sample: Sample, options: Options, level: float) -> dict[str, list[boo
     }
 
 
-def audit(
-    folder: Path, device: str, with_units: bool, number: int, level: float = LEVEL
-) -> dict[str, list[bool]]:
+def audit(folder: Path, device: str, with_units: bool, number: int) -> dict[str, list[bool]]:
     options = Options(seed=number, effort="quick", device=device)
-    return errors(null_sample(folder, number, with_units), options, level)
+    return errors(null_sample(folder, number, with_units), options)
 
 
 def main() -> None:

@@ -1,16 +1,16 @@
 """Quick, seeded versions of the benchmarks."""
 
+from collections import Counter
 from statistics import fmean
 
 import pytest
 
-from benchmarks.calibration import ALLOWED_SHARE
+from benchmarks.calibration import ALLOWED_SHARE, AT_VERDICT_LEVEL
 from benchmarks.calibration import audit as false_claims
 from benchmarks.rows import read
 from symaudit.symmetry.audits.global_ import run_global
 from symaudit.symmetry.audits.task import run_task
 from symaudit.symmetry.options import Options
-from symaudit.symmetry.stats.levels import ALPHA
 
 QUICK = Options(effort="quick", device="cpu")
 
@@ -42,12 +42,19 @@ def test_the_dipole_is_informative_only_once_it_lies_on_z(shared_data):
 
 
 def test_calibration(shared_data):
-    """At the level of our verdicts, 30 tests of symmetric rows reject twice 1 time in 28."""
-    rejections, misses = [], []
-    for number in range(10):
-        claims = false_claims(shared_data, "cpu", number % 2 == 1, number, level=ALPHA)
-        for claim, false in claims.items():
-            (rejections if "rejects" in claim else misses).extend(false)
+    audits = [false_claims(shared_data, "cpu", number % 2 == 1, number) for number in range(10)]
+
+    # At the level of our verdicts, 30 tests of symmetric rows reject twice 1 time in 28.
+    rejections = [false for claims in audits for false in claims.pop(AT_VERDICT_LEVEL)]
     assert len(rejections) == 30
     assert sum(rejections) <= 1
+
+    # At level 0.05, four false claims in ten audits have a chance of 1 in 1,000.
+    false, misses = Counter(), []
+    for claims in audits:
+        for claim, each in claims.items():
+            false[claim] += sum(each) / max(len(each), 1)
+            misses += each if "misses" in claim else []
+    assert len(false) == 7
+    assert max(false.values()) < 4
     assert fmean(misses) <= ALLOWED_SHARE

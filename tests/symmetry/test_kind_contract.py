@@ -10,8 +10,10 @@ import torch
 from benchmarks.rows import made_up_images, made_up_molecules
 from symaudit.symmetry.audits.measures.moments import moment_p_value
 from symaudit.symmetry.groups.planar import turn_images
+from symaudit.symmetry.kinds import KINDS
 from symaudit.symmetry.kinds.clouds.data import Clouds
 from symaudit.symmetry.kinds.images.data import Images
+from symaudit.symmetry.kinds.preparing import find_kind
 from symaudit.symmetry.kinds.vectors.data import Vectors
 from symaudit.symmetry.learning.training import Discrimination, Scorer
 from symaudit.symmetry.stats.seeds import Seed
@@ -75,6 +77,11 @@ def gap(found, expected):
 
 def prepare_rows(data, group, device, seed):
     return PAIRS[data.kind, group.name].rows.prepare(data, group, device, seed)
+
+
+@pytest.mark.parametrize(("kind", "name"), [pair for pair in PAIRS if PAIRS[pair] in KINDS])
+def test_data_and_a_group_lead_to_their_kind(kind, name):
+    assert find_kind(data_of(kind), name) == (PAIRS[kind, name], BY_NAME[name])
 
 
 @pytest.mark.parametrize(("kind", "name"), PAIRS)

@@ -14,12 +14,10 @@ from .errors import InputError
 from .groups.base import MatrixGroup
 from .kinds import KINDS
 from .kinds.rows import Arrays
+from .learning.targets import MAX_CLASSES
 from .options import Options
 from .results import GlobalResult, LocalResult, TaskResult
 from .sample import Label, Sample
-
-# More distinct integers than the task test keeps as classes are read as a quantity.
-_MAX_CLASS_NUMBERS = 100
 
 
 def global_test(
@@ -145,7 +143,7 @@ def _evident_kind(labels: Sequence[Any]) -> str:
             "atom-vector."
         )
     values = np.asarray([value for value in labels if value is not None])
-    many = values.dtype.kind in "iu" and len(np.unique(values)) > _MAX_CLASS_NUMBERS
+    many = values.dtype.kind in "iu" and len(np.unique(values)) > MAX_CLASSES
     return "scalar" if values.dtype.kind == "f" or many else "class"
 
 

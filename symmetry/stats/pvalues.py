@@ -18,7 +18,7 @@ SMALLEST_P = 1e-9
 _MIN_LEVELS, _TOTAL_LEVELS = 32, 2**15
 # A p-value that stops early then has a relative error of 1 / sqrt(20).
 _EXCEEDANCES = 20
-# Even the fewest can reach p = 0.001, which publishing unattended asks for.
+# The fewest reach p = 0.0005, which leaves room under a verdict's level for the corrections.
 _MAX_RESAMPLES, _MIN_RESAMPLES, _WORK = 20_000, 2_000, 1e9
 
 

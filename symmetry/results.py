@@ -77,13 +77,28 @@ class ClassResult:
 
 @dataclass(frozen=True)
 class PartResult(Result):
-    """The global test on one part of periodic structures: their `cell` or their `contents`."""
+    """The global test on one part of the rows: a `cell` or its `contents`, or a `frame`."""
 
     part: str
     m: float
     low: float
     high: float
     p_value: float
+    verdict: str
+
+
+@dataclass(frozen=True)
+class SourceResult(Result):
+    """The global test on the rows that share one `value` of a column, such as their lab.
+
+    `p_value` is corrected for the number of values. With too few rows, the figures are None.
+    """
+
+    value: str
+    m: float | None
+    low: float | None
+    high: float | None
+    p_value: float | None
     verdict: str
 
 
@@ -108,6 +123,7 @@ class GlobalResult(Result):
     interval. `verdict` is strong, moderate, weak, detected, none or inconclusive. With `none`,
     `detectable` is the smallest m that the audit could have seen. `scope` is `rows` when the data
     holds too few independent poses to be split by unit. `units` counts the independent units.
+    `bits` is a lower bound on how confined the poses are: as if to 1 / 2**bits of all poses.
     """
 
     m: float
@@ -125,6 +141,8 @@ class GlobalResult(Result):
     per_class: list[ClassResult] = field(default_factory=list)
     parts: list[PartResult] = field(default_factory=list)
     warnings: list[Caveat] = field(default_factory=list, metadata=in_report(omit=True))
+    bits: float | None = None
+    by: list[SourceResult] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -144,6 +162,16 @@ class LocalResult(Result):
 
 
 @dataclass(frozen=True)
+class WholeRowResult:
+    """`t` for a predictor that sees the whole posed row, and not only its frame."""
+
+    t: float
+    low: float
+    high: float
+    p_value: float
+
+
+@dataclass(frozen=True)
 class TaskResult(Result):
     """Does the pose alone help to predict a label?
 
@@ -151,6 +179,10 @@ class TaskResult(Result):
     balanced_accuracy) as stored and transformed. `verdict` is informative, uninformative or
     inconclusive, and `reason` says why when it is inconclusive. `advice` (augment, careful or
     unknown) is for a model that will meet only poses like the stored ones.
+
+    Either `t` or `whole_row` can make a label informative. It is `changed_by_turning` if a turned
+    row would have another label, as for a height. With `pose_identifies_source`, the pose predicts
+    it only by telling which trajectory or source a row is from.
     """
 
     label: str
@@ -166,6 +198,10 @@ class TaskResult(Result):
     reason: str | None = None
     advice: str = Recommendation.UNKNOWN.value
     degenerate_frames: int = 0
+    whole_row: WholeRowResult | None = None
+    changed_by_turning: bool = False
+    pose_identifies_source: bool = False
+    warnings: list[Caveat] = field(default_factory=list, metadata=in_report(omit=True))
 
 
 @dataclass(frozen=True)

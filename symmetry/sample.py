@@ -30,6 +30,10 @@ class Data(ABC):
     def take(self, index: NDArray[np.int64]) -> Self:
         """These rows, in this order."""
 
+    def spoiled(self) -> NDArray[np.bool_]:
+        """Per row, whether it holds a fill value, such as 1e20 or -9999, in place of a number."""
+        return np.zeros(len(self), bool)
+
     def atoms(self) -> tuple[NDArray[np.int64], NDArray[np.int64] | None]:
         """For a label per atom: the count of each row's atoms, and their species if known."""
         raise InputError("These rows have no atoms; give the atom-vector label another kind.")
@@ -80,16 +84,18 @@ class Sample:
     units: (rows,) values; rows that share one are never split apart.
     clusters: (rows,) the block, such as a row group, that each row was drawn with, when only some
     blocks were read. It widens the intervals.
+    sources: (rows,) where each row is from, such as its lab or subset.
     """
 
     data: Data
     labels: tuple[Label, ...] = ()
     units: NDArray[Any] | None = None
     clusters: NDArray[Any] | None = None
+    sources: NDArray[Any] | None = None
 
     def __post_init__(self) -> None:
-        for what, values in (("units", self.units), ("clusters", self.clusters)):
-            if values is not None and len(values) != len(self):
+        for what in ("units", "clusters", "sources"):
+            if (values := getattr(self, what)) is not None and len(values) != len(self):
                 raise InputError(f"There are {len(values)} {what} for {len(self)} rows.")
         for label in self.labels:
             expected, per = len(self), "rows"

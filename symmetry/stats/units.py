@@ -17,12 +17,16 @@ _NOTABLE_SHARE = 0.05
 
 @dataclass(frozen=True)
 class Units:
-    """`ids` numbers each row's unit from 0. `independent` counts the poses that the data holds."""
+    """`ids` numbers each row's unit from 0. `independent` counts the poses that the data holds.
+
+    Where those are too few to split by, `ids` are single rows and `runs` numbers the real units.
+    """
 
     ids: Ids
     independent: int
     scope: str = "units"
     caveats: tuple[Caveat, ...] = ()
+    runs: Ids | None = None
 
 
 def find_units(
@@ -42,9 +46,8 @@ def find_units(
             "trajectory are. They were split by row, so the result describes these rows and not "
             "a wider population."
         )
-        return Units(
-            np.arange(len(ids)), len(sizes), "rows", (Caveat("few_independent_poses", message),)
-        )
+        caveats = (Caveat("few_independent_poses", message),)
+        return Units(np.arange(len(ids)), len(sizes), "rows", caveats, runs=ids)
     if stated - len(sizes) > _NOTABLE_SHARE * stated:
         copied = sizes[sizes > 1].sum()
         message = (

@@ -68,6 +68,7 @@ class Options:
         "what rows turn about",
         "O",
         choices=("centroid", "stored"),
+        ignored_by=("local",),
         heading="{value} origin",
         note="The rows were not centred, so an offset from the origin counts as bias too.",
     )

@@ -19,6 +19,7 @@ from ..stats.copies import CopyDescriptor
 from ..stats.ids import Ids
 from ..stats.seeds import Seed, normal
 from .trial_inputs import TrialInputs
+from .whole_rows import WholeRows
 
 _POSE_FEATURES = 64
 
@@ -138,6 +139,10 @@ class Rows(ABC):
     def example(self, data: Any, row: int, seed: Seed) -> dict[str, Any]:
         """The `sketch` or `picture` of an `Example`."""
         return {}
+
+    def whole_rows(self, seed: Seed) -> WholeRows:
+        """What the task test sees of a row beyond its frame."""
+        return WholeRows(self, seed)
 
     def cannot_predict(self, label: Label) -> str | None:
         """Why no pose of this kind can tell the label, if that is so."""

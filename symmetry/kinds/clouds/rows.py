@@ -31,6 +31,7 @@ from .geometry.harmonics import DEGREES, harmonics, random_network, shape_irreps
 from .geometry.neighbours import bond_limit
 from .geometry.patches import patch_blocks
 from .geometry.tokens import Tokens, View, cell_directions, make_tokens
+from .predictor import WholeClouds
 from .scorer import cloud_learner
 from .sketches import sketch
 from .transformer import transformer_learner
@@ -188,6 +189,9 @@ class CloudRows(Rows):
 
         found = torch.cat([per_row(self.blocks, describe, 3), self._shape_irreps[:, 1:, :3]], 1)
         return normalize(found, dim=2)
+
+    def whole_rows(self, seed: Seed) -> WholeClouds:
+        return WholeClouds(self, seed)
 
     def landmarks(self, elements: Tensor) -> Tensor:
         turned = turn(self._directions, elements)

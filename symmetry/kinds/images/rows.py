@@ -23,6 +23,7 @@ from ..rows import Arrays, Frames, Patches, Rows, SubgroupSearch
 from ..trial_inputs import TrialInputs
 from .compression import has_corner_blocks
 from .data import Images, pictures
+from .predictor import WholeImages
 from .subgroups import OF_IMAGES
 from .trial import Pictures
 
@@ -145,6 +146,9 @@ class ImageRows(Rows):
         noise = 1e-3 * uniform((seed / "ties").on(self.device), *scores.shape)
         best = scores.topk(2).values
         return Frames(members[(scores + noise).argmax(1)], best[:, 0] - best[:, 1] < 1e-3)
+
+    def whole_rows(self, seed: Seed) -> WholeImages:
+        return WholeImages(self, seed)
 
     def landmarks(self, elements: Tensor) -> Tensor:
         side = self.clean.shape[3]

@@ -18,6 +18,7 @@ from ...stats.copies import CopyDescriptor
 from ...stats.seeds import Seed, normal
 from ..rows import Arrays, Frames, Patches, Rows
 from .data import Vectors
+from .predictor import WholeVectors
 
 _EPOCHS = {"quick": 4, "standard": 12, "thorough": 40}
 _WIDTH = 64
@@ -87,6 +88,9 @@ class VectorRows(Rows):
         candidates = self.group.orbits(1, 255, seed.on(self.device))[0]
         target = torch.linspace(1, 0.4, self.group.dimension, device=self.device)
         return candidates[(self.vectors[:, 0] @ (target @ candidates).T).argmax(1)]
+
+    def whole_rows(self, seed: Seed) -> WholeVectors:
+        return WholeVectors(self, seed)
 
     def landmarks(self, elements: Tensor) -> Tensor:
         return torch.cat(self._polynomials(normalize(self.vectors, dim=2), elements), 2)

@@ -11,7 +11,6 @@ from torch import Tensor, nn
 from torch.nn.functional import adaptive_avg_pool2d, normalize
 
 from ...groups.base import MatrixGroup, turn
-from ...groups.phrases import PLANAR_GROUPS
 from ...groups.planar import PLANAR, pixel_grid, turn_images
 from ...learning.learner import Learner, Recipe
 from ...options import Options
@@ -21,6 +20,7 @@ from ...stats.ids import Ids
 from ...stats.seeds import Seed, normal, uniform
 from ..rows import Arrays, Frames, Patches, Rows, SubgroupSearch
 from ..trial_inputs import TrialInputs
+from .arrays import images_from
 from .compression import has_corner_blocks
 from .data import Images, pictures
 from .predictor import WholeImages
@@ -92,13 +92,7 @@ class ImageRows(Rows):
 
     @classmethod
     def from_arrays(cls, given: Arrays) -> tuple[Images, Any] | None:
-        shape = np.shape(given.data[0])
-        is_flat = len(shape) == 2 and min(shape) > 4 and shape[0] <= 8 * shape[1]
-        evident = given.group is None and given.species is None and (len(shape) == 3 or is_flat)
-        if len(shape) == 1 or not (evident or given.group in PLANAR_GROUPS):
-            return None
-        images = (_channels_last(np.asarray(image)) for image in given.data)
-        return Images.from_rows(images), given.atom_vectors
+        return images_from(given)
 
     def __len__(self) -> int:
         return len(self.pixels)
@@ -187,11 +181,6 @@ class ImageRows(Rows):
             crops = crops[torch.arange(len(owners), device=self.device), chosen]
             rows = ImageRows(crops, self.group, self.noise, seed / crop / "noise")
             yield Patches(crop, "pixels", rows, owners)
-
-
-def _channels_last(image: np.ndarray) -> np.ndarray:
-    channels_first = image.ndim == 3 and image.shape[0] <= 4 < image.shape[2]
-    return image.transpose(1, 2, 0) if channels_first else image
 
 
 ROWS = ImageRows

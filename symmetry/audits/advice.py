@@ -1,6 +1,7 @@
 """The paper's flowchart, mended for a pose that decides the label although m is one half."""
 
 from dataclasses import replace
+from typing import Any
 
 from ..results import (
     BIAS_GRADES,
@@ -12,8 +13,15 @@ from ..results import (
     TaskResult,
     TaskVerdict,
 )
-from ..stats.levels import ALPHA, corrected
+from ..stats.levels import ALPHA, INFORMATIVE_T, corrected
 
+# What is left of an informative label whose evidence falls short.
+NO_CLAIM: dict[str, Any] = {
+    "verdict": TaskVerdict.INCONCLUSIVE.value,
+    "advice": Recommendation.UNKNOWN.value,
+    "changed_by_turning": False,
+    "pose_identifies_source": False,
+}
 _AUGMENT, _CAREFUL = Recommendation.AUGMENT, Recommendation.CAREFUL
 _ANY_POSE = "If the model must handle any pose, augment or use an equivariant model."
 
@@ -72,22 +80,33 @@ def _flowchart(found: GlobalResult | None, tasks: list[TaskResult]) -> Advice:
     )
 
 
+def deciding_p_value(result: TaskResult) -> float | None:
+    """The smaller p-value of the predictors whose t is large enough to count, if any is."""
+    return min(
+        (
+            view.p_value
+            for view in (result, result.whole_row)
+            if view and view.p_value is not None and (view.t or 0) >= INFORMATIVE_T
+        ),
+        default=None,
+    )
+
+
 def correct_for_labels(results: list[TaskResult]) -> list[TaskResult]:
     """Share the level among the labels of one audit."""
-    tested = sum(result.p_value is not None for result in results)
+    tested = sum(result.p_value is not None or result.whole_row is not None for result in results)
 
     def shared(result: TaskResult) -> TaskResult:
-        if result.p_value is None:
+        if result.p_value is not None:
+            result = replace(result, p_value=corrected(result.p_value, 1 / tested))
+        if whole := result.whole_row:
+            whole = replace(whole, p_value=corrected(whole.p_value, 1 / tested))
+            result = replace(result, whole_row=whole)
+        p_value = deciding_p_value(result)
+        if result.verdict != TaskVerdict.INFORMATIVE or (p_value is not None and p_value <= ALPHA):
             return result
-        result = replace(result, p_value=(p_value := corrected(result.p_value, 1 / tested)))
-        if result.verdict == TaskVerdict.INFORMATIVE and p_value > ALPHA:
-            reason = f"not significant among {tested} labels"
-            return replace(
-                result,
-                verdict=TaskVerdict.INCONCLUSIVE,
-                advice=Recommendation.UNKNOWN,
-                reason=reason,
-            )
-        return result
+        reason = f"the signal is not significant among {tested} labels"
+        warnings = [each for each in result.warnings if each.code not in NO_CLAIM]
+        return replace(result, **NO_CLAIM, reason=reason, warnings=warnings)
 
     return [shared(result) for result in results]

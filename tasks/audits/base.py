@@ -150,6 +150,10 @@ class SymmetryTest(ABC, Generic[R]):
     def finds(self, claim: Any) -> bool:
         return self.answer(claim.verdict).tone is Tone.FOUND
 
+    def p_value(self, claim: Any) -> float | None:
+        """The one that its verdict rests on."""
+        return claim.p_value
+
     def screened(self, report: Report, doubtful: list[Any], fresh: Report | None) -> list[R]:
         """The results without the `doubtful` claims. `fresh` is the audit of other rows."""
         return [self.withdrawn(r) if r in doubtful else r for r in self.results(report)]

@@ -30,7 +30,8 @@ class GlobalTest(BiasTest[GlobalResult]):
 
     def run(self, audit: Audit) -> list[GlobalResult]:
         found = audit.run(self, global_test, doing="global test")
-        audit.warnings, audit.units = found.warnings, found.units
+        audit.warnings += found.warnings
+        audit.units = found.units
         audit.figures = audit.run(self, figures, found, audit.described.row_numbers)
         for label in [label for label in audit.described.labels if label.kind == "class"][:1]:
             found = replace(found, per_class=audit.run(self, split_by_class, found, label))

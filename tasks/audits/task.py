@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from ...symmetry.audits.advice import correct_for_labels
+from ...symmetry.audits.advice import NO_CLAIM, correct_for_labels, deciding_p_value
 from ...symmetry.learning.progress import Progress
 from ...symmetry.options import Options
-from ...symmetry.results import Recommendation, TaskResult, TaskVerdict
+from ...symmetry.results import TaskResult, TaskVerdict
 from ...symmetry.stats.levels import INFORMATIVE_T
 from ..drawing import formats, plots
 from ..drawing.plots import Estimate
@@ -48,7 +48,9 @@ class TaskTest(SymmetryTest[TaskResult]):
     def run(self, audit: Audit) -> list[TaskResult]:
         labels = audit.described.labels
         found = [audit.run(self, task_test, it, doing=f"task test for {it.name}") for it in labels]
-        return correct_for_labels(found)
+        found = correct_for_labels(found)
+        audit.warnings += [warning for result in found for warning in result.warnings]
+        return found
 
     def findings(self, report: Report, *, brief: bool) -> list[Finding]:
         return [
@@ -125,8 +127,11 @@ class TaskTest(SymmetryTest[TaskResult]):
     def claims(self, report: Report) -> dict[object, Any]:
         return {result.label: result for result in report.task}
 
+    def p_value(self, claim: Any) -> float | None:
+        return deciding_p_value(claim)
+
     def withdrawn(self, claim: Any) -> Any:
-        return changed(super().withdrawn(claim), advice=Recommendation.UNKNOWN.value)
+        return changed(claim, **NO_CLAIM)
 
     def subject(self, result: TaskResult) -> str:
         return result.label

@@ -1,6 +1,7 @@
 """From what the user typed to pinned targets."""
 
 import logging
+from collections.abc import Iterable
 from dataclasses import replace
 
 from ...symmetry.errors import InputError
@@ -14,6 +15,8 @@ from .sources.listing import Listing, list_files
 from .target import Target
 
 _log = logging.getLogger(__name__)
+# Every entry of a card holds these names, and some datasets have thousands of configs.
+_MOST_OTHERS = 50
 
 
 def resolve_source(source: str, options: DataOptions) -> list[Target]:
@@ -37,9 +40,15 @@ def resolve_source(source: str, options: DataOptions) -> list[Target]:
                 split,
                 listing.revision,
                 fingerprint(listing, layout.files(config, split)),
+                _others(layout.configs, config),
+                _others(layout.splits(config), split),
             )
             for config, split in chosen
         ]
+
+
+def _others(names: Iterable[str], own: str) -> tuple[str, ...]:
+    return tuple(name for name in names if name != own)[:_MOST_OTHERS]
 
 
 def _configs_with_geometry(

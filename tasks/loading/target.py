@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
@@ -16,6 +16,7 @@ class Target:
 
     source: `owner/name` on the Hub, else an absolute path. revision: the commit, on the Hub.
     fingerprint: a SHA-256 over the content of the split's data files, and nothing else.
+    other_configs, other_splits (of this config): names of what else the dataset holds.
     """
 
     source: str
@@ -24,6 +25,8 @@ class Target:
     split: str
     revision: str | None
     fingerprint: str
+    other_configs: tuple[str, ...] = field(default=(), compare=False)
+    other_splits: tuple[str, ...] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True)

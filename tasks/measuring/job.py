@@ -81,7 +81,8 @@ def run_tests(job: Job, first: Sequence[SymmetryTest] = ()) -> Audit:
             else:
                 terminal.say(f"{name}: no {test.name} test, as there is {obstacle}.")
         if audit.units is None:
-            audit.warnings, audit.units = audit.run(tests[0], storage_notes)
+            notes, audit.units = audit.run(tests[0], storage_notes)
+            audit.warnings[:0] = notes
         return audit
 
 
@@ -96,7 +97,7 @@ def storage_notes(sample: Sample, options: Options, _: Progress) -> tuple[list[C
 def _describe(job: Job, sample: LazySample) -> Description:
     options = job.settings.test_options()
     # A card edit changes the revision, and a move the path. Neither changes the rows.
-    content = replace(job.target, source="", revision=None)
+    content = replace(job.target, source="", revision=None, other_configs=(), other_splits=())
     key = (loading_code_hash(), content, keyed(sample.options), options, sample.without)
     call = partial(describe_rows, sample, options)
     return job.cache.run(describe_rows, call, Description, title(job.target), key)
@@ -121,6 +122,6 @@ def report_of(audit: Audit) -> Report:
             **audit.results,
             "portrait": audit.figures,
             "advice": advise(None, []),
-            "warnings": [*described.warnings, *audit.warnings],
+            "warnings": list(dict.fromkeys([*described.warnings, *audit.warnings])),
         }
     ).readvised()

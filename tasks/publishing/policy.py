@@ -96,6 +96,5 @@ def screen(report: Report, fresh: Report | None = None) -> Report:
 
 
 def _finds(test: SymmetryTest, claim: Any, level: float) -> bool:
-    return bool(
-        claim and test.finds(claim) and claim.p_value is not None and claim.p_value <= level
-    )
+    p_value = test.p_value(claim) if claim and test.finds(claim) else None
+    return p_value is not None and p_value <= level

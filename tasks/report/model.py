@@ -57,6 +57,7 @@ class Dataset(Stored):
 
     `location` is hub, folder or file; `source` is owner/name on the Hub, else an absolute path.
     `fingerprint` is a hash of the data files. `units` counts the independent units.
+    `other_configs` and `other_splits` (of this config) name what the audit did not read.
     """
 
     source: str
@@ -72,6 +73,8 @@ class Dataset(Stored):
     rows_skipped: int = 0
     units: int | None = None
     unit_column: str | None = None
+    other_configs: list[str] = Field(default=[])
+    other_splits: list[str] = Field(default=[])
 
 
 class _Header(Stored):

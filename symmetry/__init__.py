@@ -35,4 +35,8 @@ def __getattr__(name: str) -> Any:
     # Imported on first use, so that the command line starts without torch.
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_MODULES.get(name, ".arrays"), __name__), name)
+    from .torch_state import torch_defaults
+
+    # Some modules make tensors as they load.
+    with torch_defaults():
+        return getattr(import_module(_MODULES.get(name, ".arrays"), __name__), name)

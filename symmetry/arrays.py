@@ -1,25 +1,31 @@
 """The three tests on plain arrays."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from .audits.global_ import per_class, run_global
 from .audits.local import run_local
 from .audits.task import run_task
+from .columns import is_absent, source_names, unit_ids, unwrapped
 from .errors import InputError
 from .groups.base import MatrixGroup
 from .kinds import KINDS
 from .kinds.rows import Arrays
 from .learning.targets import MAX_CLASSES
 from .options import Options
-from .results import GlobalResult, LocalResult, TaskResult
+from .results import Caveat, GlobalResult, LocalResult, TaskResult
 from .sample import Label, Sample
+from .spoiled import skip_spoiled
+from .torch_state import torch_defaults
 
 
+@torch_defaults()
 def global_test(
     data: Any,
     *,
@@ -36,12 +42,14 @@ def global_test(
     ordered: bool = False,
     protocol: str = "paired",
     scorer: str = "default",
+    by: Any = None,
 ) -> GlobalResult:
     """Test whether rows can be told from randomly transformed copies of themselves.
 
     Args:
         data: One (points, 3) array per row; or one (height, width[, channels]) image per row;
-            or a (rows, dimension) array of vectors. Padding of the points is dropped.
+            or a (rows, dimension) array of vectors. Padding of the points is dropped, and a row
+            with a fill value is skipped.
         species: Per row, the atomic number or symbol of each point.
         cell: Per row, a 3 x 3 array with one lattice vector per line.
         pbc: Per row, which lattice vectors are periodic. By default all that are not zero.
@@ -56,10 +64,11 @@ def global_test(
         ordered: Let the scorer see the order of the points.
         protocol: "paired", or the "paper"'s split into a stored and a transformed half.
         scorer: "default", or a "transformer" for clouds.
+        by: Per row, its source, such as a lab or subset, to get the figures of each in `by`.
     """
-    sample, _ = _sample(data, species, cell, pbc, units, group)
-    if classes is not None:
-        sample = replace(sample, labels=(Label.from_rows("class", "class", _plain(classes)),))
+    given = _arrays(data, group, species, cell, pbc)
+    label = None if classes is None else ("class", "class", _plain(classes))
+    sample, numbers, skipped = _sample(given, units, by, label)
     options = Options(
         group=group,
         seed=seed,
@@ -72,9 +81,11 @@ def global_test(
     )
     result = run_global(sample, options)
     by_class = [found for label in sample.labels for found in per_class(result.rows, label)]
-    return replace(result, per_class=by_class)
+    rows = replace(result.rows, index=numbers[result.rows.index].tolist())
+    return replace(result, rows=rows, per_class=by_class, warnings=[*skipped, *result.warnings])
 
 
+@torch_defaults()
 def local_test(
     data: Any,
     *,
@@ -92,9 +103,13 @@ def local_test(
     The arguments are those of `global_test`.
     """
     options = Options(group=group, seed=seed, effort=effort, device=device)
-    return run_local(_sample(data, species, cell, pbc, units, group)[0], options)
+    sample, _, skipped = _sample(_arrays(data, group, species, cell, pbc), units)
+    for caveat in skipped:  # a list of scales has no place for it
+        warnings.warn(caveat.message, stacklevel=3)
+    return run_local(sample, options)
 
 
+@torch_defaults()
 def task_test(
     data: Any,
     labels: Any,
@@ -107,6 +122,9 @@ def task_test(
     group: str | MatrixGroup | None = None,
     seed: int = 0,
     device: str | None = None,
+    origin: str = "centroid",
+    effort: str = "standard",
+    by: Any = None,
 ) -> TaskResult:
     """Test whether the pose alone helps to predict `labels`, which has one value per row.
 
@@ -116,24 +134,32 @@ def task_test(
     are those of `global_test`.
     """
     labels = _plain(labels)
-    per_atom = labels if kind == "atom-vector" else None
-    sample, per_atom = _sample(data, species, cell, pbc, units, group, per_atom)
-    labels = labels if per_atom is None else per_atom
-    label = Label.from_rows("label", kind or _evident_kind(labels), labels)
-    sample = replace(sample, labels=(label,))
-    return run_task(sample, label, Options(group=group, seed=seed, device=device))
+    label = ("label", kind or _evident_kind(labels), labels)
+    sample, _, skipped = _sample(_arrays(data, group, species, cell, pbc), units, by, label)
+    options = Options(group=group, seed=seed, device=device, origin=origin, effort=effort)
+    result = run_task(sample, sample.labels[0], options)
+    return replace(result, warnings=[*skipped, *result.warnings])
 
 
 def _plain(values: Any) -> Any:
-    """Tensors, and lists of them, as NumPy arrays."""
+    """Tensors and pandas' columns and tables as NumPy arrays and lists."""
     if isinstance(values, torch.Tensor):
         values = values.detach().cpu()
         return (values.float() if values.dtype == torch.bfloat16 else values).numpy()
-    if hasattr(values, "isna") and values.ndim == 1:  # pandas has its own marks for "missing"
-        values = [None if missing else x for x, missing in zip(values, values.isna(), strict=True)]
     if values is None or isinstance(values, np.ndarray | bool):
         return values
-    return [_plain(value) if isinstance(value, torch.Tensor) else value for value in values]
+    if hasattr(values, "isna") and values.ndim == 2:
+        return [_plain(line) for line in values.itertuples(index=False)]
+    try:
+        return [_plain(v) if isinstance(v, torch.Tensor) else _or_none(v) for v in values]
+    except TypeError:
+        raise InputError(f"Give one value per row, not {values!r:.40}.") from None
+
+
+def _or_none(value: Any) -> Any:
+    """pandas has its own marks for "missing", which NumPy cannot read as numbers."""
+    is_mark = not isinstance(value, list | np.ndarray | str | float) and is_absent(value)
+    return None if is_mark else value
 
 
 def _evident_kind(labels: Sequence[Any]) -> str:
@@ -142,18 +168,37 @@ def _evident_kind(labels: Sequence[Any]) -> str:
             "Each label is an array; give kind= as scalar, vector, pseudovector, tensor or "
             "atom-vector."
         )
-    values = np.asarray([value for value in labels if value is not None])
+    values = np.asarray([value for value in map(unwrapped, labels) if value is not None])
     many = values.dtype.kind in "iu" and len(np.unique(values)) > MAX_CLASSES
     return "scalar" if values.dtype.kind == "f" or many else "class"
 
 
-def _sample(
-    data: Any, species: Any, cell: Any, pbc: Any, units: Any, group: Any, atom_vectors: Any = None
-) -> tuple[Sample, Any]:
-    """The sample, and the vectors of the atoms that it keeps."""
-    given = Arrays(_plain(data), group, _plain(species), _plain(cell), _plain(pbc), atom_vectors)
+def _arrays(data: Any, group: Any, species: Any, cell: Any, pbc: Any) -> Arrays:
+    if isinstance(group, MatrixGroup) and group.size == 1:
+        raise InputError(f"The group {group.name!r} moves no row; give it two members or more.")
+    given = Arrays(_plain(data), group, _plain(species), _plain(cell), _plain(pbc))
     if not len(given.data):
         raise InputError("There are no rows; give one array per row.")
+    return given
+
+
+def _sample(
+    given: Arrays, units: Any, by: Any = None, label: tuple[str, str, Any] | None = None
+) -> tuple[Sample, NDArray[np.int64], list[Caveat]]:
+    """The usable rows, their places in `given`, and a warning of any others.
+
+    `label` is a name, a kind and the values.
+    """
+    if label and label[1] == "atom-vector":
+        given = replace(given, atom_vectors=label[2])
     # The first kind takes any arrays, so it is asked last.
-    rows, atom_vectors = next(filter(None, (kind.rows.from_arrays(given) for kind in KINDS[::-1])))
-    return Sample(rows, units=None if units is None else np.asarray(_plain(units))), atom_vectors
+    rows, unpadded = next(filter(None, (kind.rows.from_arrays(given) for kind in KINDS[::-1])))
+    if label and unpadded is not None:
+        label = (*label[:2], unpadded)
+    sample = Sample(
+        rows,
+        labels=(Label.from_rows(*label),) if label else (),
+        units=None if units is None else unit_ids(_plain(units)),
+        sources=None if by is None else source_names(_plain(by), "by"),
+    )
+    return skip_spoiled(sample, range(len(sample)))

@@ -3,13 +3,14 @@
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .columns import single_values, unwrapped
 from .errors import InputError, unknown_name
 from .results import LABEL_KINDS
 
@@ -59,8 +60,8 @@ class Label:
         if kind not in LABEL_KINDS:
             raise unknown_name("label kind", kind, LABEL_KINDS)
         if kind == "class":
-            given = rows.tolist() if hasattr(rows, "tolist") else rows
-            known = {value for value in given if value is not None and value == value}
+            given = single_values(rows, f"the class {name!r}")
+            known = {value for value in given if value is not None}
             ordered = sorted(known, key=lambda value: (isinstance(value, str), value))
             codes = {value: code for code, value in enumerate(ordered)}
             indices = np.array([codes.get(value, -1) for value in given])
@@ -69,7 +70,7 @@ class Label:
             if kind == "atom-vector":
                 values = np.concatenate([np.asarray(row, np.float64) for row in rows])
             else:
-                values = np.asarray(rows, np.float64)
+                values = np.asarray([*map(unwrapped, rows)], np.float64)
             return cls(name, kind, _shaped(kind, values))
         except (ValueError, TypeError) as error:
             raise InputError(
@@ -84,7 +85,7 @@ class Sample:
     units: (rows,) values; rows that share one are never split apart.
     clusters: (rows,) the block, such as a row group, that each row was drawn with, when only some
     blocks were read. It widens the intervals.
-    sources: (rows,) where each row is from, such as its lab or subset.
+    sources: (rows,) the name of where each row is from, such as its lab or subset.
     """
 
     data: Data
@@ -109,12 +110,27 @@ class Sample:
     def __len__(self) -> int:
         return len(self.data)
 
+    def take(self, index: NDArray[np.int64]) -> Self:
+        """These rows, in this order, with all that belongs to them."""
+
+        def places(label: Label) -> NDArray[np.int64]:
+            if label.kind != "atom-vector":
+                return index
+            sizes = self.data.atoms()[0]
+            shifts = (sizes.cumsum() - sizes)[index] - (sizes[index].cumsum() - sizes[index])
+            return np.arange(sizes[index].sum()) + shifts.repeat(sizes[index])
+
+        labels = tuple(replace(label, values=label.values[places(label)]) for label in self.labels)
+        columns = (self.units, self.clusters, self.sources)
+        taken = (None if column is None else column[index] for column in columns)
+        return type(self)(self.data.take(index), labels, *taken)
+
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of the rows, units and clusters. It leaves the labels out."""
+        """A hash of the rows, units, clusters and sources. It leaves the labels out."""
         parts = [getattr(self.data, field.name) for field in fields(self.data)]
         digest = hashlib.sha256()
-        for part in (*parts, self.units, self.clusters):
+        for part in (*parts, self.units, self.clusters, self.sources):
             array = np.asarray(part)
             array = array.astype(str) if array.dtype == object else array
             digest.update(f"{array.dtype}{array.shape}".encode())

@@ -31,7 +31,7 @@ def global_experiment(
     rows = prepared.rows.viewed(ordered=options.ordered, stored_origin=options.origin == "stored")
     paired = options.protocol == "paired"
     learner = rows.global_learner(options) if scorer is None else scorer(rows)
-    return Experiment(rows, learner, prepared.units.ids, prepared.clusters, paired)
+    return replace(Experiment.of(prepared, rows, learner), paired=paired)
 
 
 def run_global(

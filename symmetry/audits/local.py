@@ -8,7 +8,6 @@ from ..learning.progress import Progress, share, silent
 from ..options import Options
 from ..results import LocalResult
 from ..sample import Sample
-from ..stats.ids import numbered
 from ..stats.levels import MIN_UNITS, corrected
 from ..stats.seeds import Seed
 from .measures.accuracy import Experiment, Measurement, measure
@@ -24,12 +23,10 @@ def measure_local(
     prepared, seed = prepare(sample, check_options(sample, options)), Seed(options.seed)
     experiments = []
     for patches in prepared.rows.patches(_PATCHES[options.effort], seed / "patches"):
-        owners = patches.owners.cpu().numpy()
-        units = numbered(prepared.units.ids[owners])
-        clusters = None if prepared.clusters is None else prepared.clusters[owners]
-        if units.max() + 1 >= MIN_UNITS:
-            learner = patches.rows.learner(options.effort)
-            experiments.append((patches, Experiment(patches.rows, learner, units, clusters)))
+        rows, owners = patches.rows, patches.owners.cpu().numpy()
+        if len(set(prepared.units.ids[owners])) >= MIN_UNITS:
+            learner = rows.learner(options.effort)
+            experiments.append((patches, Experiment.of(prepared, rows, learner, owners)))
     measured = []
     for number, (patches, experiment) in enumerate(experiments):
         step = share(progress, number, len(experiments))

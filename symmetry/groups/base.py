@@ -3,11 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from ..errors import InputError
+from ..torch_state import default_dtype, torch_defaults
 
 # Up to this size, a row is scored under every element instead of under random draws.
 _WHOLE_ORBIT_SIZE = 16
@@ -55,7 +58,8 @@ class MatrixGroup(Group):
     Give `sampler(count, generator)`, which returns (count, dimension, dimension) matrices from
     the Haar measure, or the `members` of a finite group with the identity first. The task test
     on an infinite group also needs `frame(vectors)`, which turns (rows, dimension, dimension)
-    vectors, one per line, into an element that turns along with them.
+    vectors, one per line, into an element that turns along with them. Matrices may be tensors,
+    NumPy arrays or lists.
     """
 
     name: str
@@ -64,17 +68,39 @@ class MatrixGroup(Group):
     members: Tensor | None = field(default=None, repr=False)
     frame: Callable[[Tensor], Tensor] | None = None
 
+    # The default that the group's functions were written under, and so are called under.
+    _dtype: torch.dtype = field(default_factory=torch.get_default_dtype, init=False, repr=False)
+
+    @torch_defaults()
     def __post_init__(self) -> None:
         if (self.sampler is None) == (self.members is None):
             raise InputError(f"Give the group {self.name!r} either a sampler or its members.")
+        if self.members is not None:
+            # A copy, since training cannot use a tensor that was made in inference mode.
+            object.__setattr__(self, "members", self._matrices(self.members).cpu().clone())
         drawn, eye = self.draw(8, torch.Generator().manual_seed(0)), torch.eye(self.dimension)
         if drawn.shape[1:] != eye.shape or not torch.allclose(drawn @ drawn.mT, eye, atol=1e-3):
             raise InputError(
                 f"The elements of {self.name!r} must be orthogonal "
                 f"{self.dimension} x {self.dimension} matrices."
             )
-        if self.members is not None and not torch.allclose(self.members[0].float(), eye):
+        if self.members is not None and not torch.allclose(self.members[0], eye, atol=1e-6):
             raise InputError(f"List the identity first among the members of {self.name!r}.")
+
+    def _matrices(self, given: Any) -> Tensor:
+        try:
+            if isinstance(given, list | tuple) and isinstance(given[0], Tensor):
+                given = torch.stack(list(given))
+            if not isinstance(given, Tensor):
+                given = torch.from_numpy(np.array(given, np.float32))
+        except (ValueError, TypeError, IndexError, RuntimeError):
+            given = torch.empty(0)
+        if given.ndim != 3 or not len(given):
+            raise InputError(
+                f"Give the elements of {self.name!r} as one array of the shape "
+                f"(count, {self.dimension}, {self.dimension})."
+            )
+        return given.detach().float()
 
     @property
     def size(self) -> float:
@@ -83,10 +109,11 @@ class MatrixGroup(Group):
     def draw(self, count: int, generator: torch.Generator) -> Tensor:
         device = generator.device
         if self.sampler is not None:
-            return self.sampler(count, generator).to(device, torch.float32)
+            with default_dtype(self._dtype):
+                return self._matrices(self.sampler(count, generator)).to(device)
         assert self.members is not None
         chosen = torch.randint(len(self.members), (count,), generator=generator, device=device)
-        return self.members.to(device, torch.float32)[chosen]
+        return self.members.to(device)[chosen]
 
     def identity(self, device: torch.device) -> Tensor:
         return torch.eye(self.dimension, device=device)
@@ -100,7 +127,7 @@ class MatrixGroup(Group):
     def whole(self, device: torch.device) -> Tensor | None:
         if self.members is None or len(self.members) > _WHOLE_ORBIT_SIZE:
             return None
-        return self.members.to(device, torch.float32)
+        return self.members.to(device)
 
     def pose_of(self, vectors: Tensor) -> Tensor:
         """The element that (rows, dimension, dimension) equivariant vectors point out."""
@@ -111,7 +138,8 @@ class MatrixGroup(Group):
             return members[(vectors[:, 0] @ (members @ probe).T).argmax(1)]
         if self.frame is None:
             raise InputError(f"The task test needs a `frame` function on the group {self.name!r}.")
-        return self.frame(vectors)
+        with default_dtype(self._dtype):
+            return self._matrices(self.frame(vectors.to(self._dtype))).to(vectors)
 
 
 def turn(vectors: Tensor, elements: Tensor) -> Tensor:

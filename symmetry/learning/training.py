@@ -75,14 +75,15 @@ class Scorer:
 
     @torch.no_grad()
     def score(self, index: Tensor, elements: Tensor) -> Tensor:
-        """(rows, poses) logits for any number of rows. A diverged network gives zeros."""
+        """(rows, poses) logits for any number of rows. A row with a NaN or infinity gets zeros."""
 
         def in_batches(batch: int) -> Tensor:
             pairs = zip(index.split(batch), elements.split(batch), strict=True)
             return torch.cat([self.logits(*pair) for pair in pairs])
 
         batch = max(1, _SCORED_AT_ONCE[self.device.type] // elements.shape[1])
-        return halving(batch, in_batches).nan_to_num(0, 0, 0)
+        logits = halving(batch, in_batches)
+        return logits.where(logits.isfinite().all(1, keepdim=True), 0)
 
 
 def fit(

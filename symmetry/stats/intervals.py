@@ -46,7 +46,7 @@ def accuracy_interval(
     ceiling: float = 1.0,
     level: float = LEVEL,
 ) -> tuple[float, float, float]:
-    """The mean accuracy, and its lower and upper bound."""
-    mean = float(accuracy.mean())
+    """The mean accuracy, and its lower and upper bound. What passes the ceiling is chance."""
+    mean = min(float(accuracy.mean()), ceiling)
     half = margin(accuracy, groupings, cross_fitted=cross_fitted, level=level)
-    return mean, max(0.0, mean - half), min(max(ceiling, mean), mean + half)
+    return mean, max(0.0, mean - half), min(ceiling, mean + half)

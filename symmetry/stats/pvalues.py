@@ -27,8 +27,10 @@ def sum_p_value(table: NDArray[np.floating]) -> float:
 
     Scores are rounded to a grid, and the lines' distributions convolved: nothing is simulated.
     """
+    # Which lines are dropped does not depend on which column is first, so the test stays exact.
+    table = table[np.isfinite(table).all(1)]
     table = table - table.min(1, keepdims=True)
-    if not table.max() > 0:
+    if not table.any():
         return 1.0
     levels = max(_MIN_LEVELS, _TOTAL_LEVELS // len(table))
     # A few extreme lines must not flatten all the others.

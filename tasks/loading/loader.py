@@ -9,6 +9,7 @@ import numpy as np
 from ...symmetry.errors import InputError
 from ...symmetry.results import Caveat
 from ...symmetry.sample import Sample
+from ...symmetry.spoiled import skip_spoiled
 from .columns.default_label import default_label
 from .columns.label_values import build_label, stored_value
 from .columns.labels import LabelSpec
@@ -126,14 +127,16 @@ def _read(
         [values[spec] for spec in selection.classes],
         asked=bool(options.unit),
     )
-    caveats = [*draw.caveats, *reader_caveats, *data_caveats, *skipped.caveats()]
+    sample = Sample(data, tuple(labels), codes, np.array(clusters) if draw.clustered else None)
+    sample, used_numbers, fill_caveats = skip_spoiled(sample, numbers)
+    caveats = [*draw.caveats, *reader_caveats, *data_caveats, *skipped.caveats(), *fill_caveats]
     return Loaded(
-        Sample(data, tuple(labels), codes, np.array(clusters) if draw.clustered else None),
+        sample,
         {role: field.name for role, field in fields.items()},
         draw.total,
-        len(numbers),
-        skipped.count,
-        numbers,
+        len(sample),
+        skipped.count + len(numbers) - len(sample),
+        used_numbers.tolist(),
         unit,
         caveats + label_caveats + unit_caveats,
     )

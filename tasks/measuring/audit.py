@@ -65,11 +65,14 @@ class Audit:
         name = f"{self.name}: {doing}" if doing else self.name
 
         def call() -> tuple[T, str]:
+            from ...symmetry.torch_state import torch_defaults
+
             self.computed |= bool(doing)
             # The rows come first: no GPU should sit idle, yet taken, during a download.
             sample = self.sample.unlabelled
             given = [self.sample.label(it) if isinstance(it, LabelInfo) else it for it in arguments]
             with (
+                torch_defaults(),
                 devices.holding(options.device, self.home) as device,
                 terminal.progress(name) if doing else nullcontext(silent) as progress,
             ):

@@ -78,12 +78,16 @@ def describe_rows(rows: LazySample, options: Options) -> Description:
     """Read the rows, and refuse options that do not fit them before anything is trained."""
     loaded = rows.loaded
     sample = loaded.sample
-    from ...symmetry.kinds.preparing import check_options
+    from ...symmetry.torch_state import torch_defaults
 
+    with torch_defaults():
+        from ...symmetry.kinds.preparing import check_options
+
+        group = check_options(sample, options).group
     return Description(
         fingerprint=sample.fingerprint,
         kind=sample.data.kind,
-        group=str(check_options(sample, options).group),
+        group=str(group),
         columns=loaded.columns,
         labels=[LabelInfo(label.name, label.kind, _fingerprint(label)) for label in sample.labels],
         rows_total=loaded.rows_total,

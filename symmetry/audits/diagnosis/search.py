@@ -11,7 +11,7 @@ from ...learning.progress import Progress, silent
 from ...options import Options
 from ...results import BiasVerdict, Diagnosis, GlobalResult
 from ...sample import Sample
-from ...stats.ids import Ids, numbered
+from ...stats.ids import Ids
 from ...stats.levels import ALPHA, MIN_UNITS, corrected
 from ...stats.seeds import Seed
 from ...stats.splits import shuffled_ranks, spread_over_units
@@ -63,19 +63,19 @@ class _Search:
         return scouts
 
     def _chosen(self, allowed: Ids, most: int) -> tuple[Rows, Ids]:
-        """At most `most` of the `allowed` rows, and their units."""
+        """At most `most` of the `allowed` rows, and which they are."""
         whole, units = self.prepared.rows, self.prepared.units.ids
         index = allowed[spread_over_units(units[allowed], most, self.seed)]
         rows = whole.prepare(self.sample.data.take(index), whole.group, whole.device, self.seed)
         stored_origin = self.options.origin == "stored"
         viewed = rows.viewed(ordered=self.options.ordered, stored_origin=stored_origin)
-        return viewed, numbered(units[index])
+        return viewed, index
 
     def _experiment(self, allowed: Ids, most: int) -> Experiment:
-        rows, units = self._chosen(allowed, most)
+        rows, index = self._chosen(allowed, most)
         learner = rows.learner(self.scorer_effort)
         recipe = replace(learner.recipe, min_steps=_MIN_STEPS, max_steps=_MAX_STEPS)
-        return Experiment(rows, replace(learner, recipe=recipe), units)
+        return Experiment.of(self.prepared, rows, replace(learner, recipe=recipe), index)
 
 
 def run_diagnosis(

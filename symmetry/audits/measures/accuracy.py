@@ -1,17 +1,19 @@
 """Measuring m and its p-value. Verdicts are drawn from these figures elsewhere."""
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from ...kinds.preparing import Prepared
 from ...kinds.rows import Rows
 from ...learning.learner import Learner
 from ...learning.progress import Progress, share
 from ...learning.training import Discrimination, fit
-from ...stats.ids import Ids, means_by
+from ...stats.ids import Ids, means_by, numbered
 from ...stats.intervals import accuracy_interval
 from ...stats.levels import corrected
 from ...stats.pvalues import sum_p_value
@@ -28,13 +30,32 @@ _SETTLED_P = 1e-5
 
 @dataclass(frozen=True)
 class Experiment:
-    """Rows with their units and clusters, and the learner to try on them."""
+    """Rows with their units and clusters, and the learner to try on them.
+
+    Where `units` are single rows for want of real ones, `runs` numbers the real ones.
+    """
 
     rows: Rows
     learner: Learner
     units: Ids
     clusters: Ids | None = None
     paired: bool = True
+    runs: Ids | None = None
+
+    @classmethod
+    def of(
+        cls, prepared: Prepared, rows: Rows, learner: Learner, owners: Ids | None = None
+    ) -> Self:
+        """`owners` are the rows of the sample that `rows` were taken from; by default all."""
+        index = slice(None) if owners is None else owners
+        clusters, runs = (
+            None if ids is None else ids[index] for ids in (prepared.clusters, prepared.units.runs)
+        )
+        return cls(rows, learner, numbered(prepared.units.ids[index]), clusters, runs=runs)
+
+    @property
+    def independent(self) -> int:
+        return len(np.unique(self.units if self.runs is None else self.runs))
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """From a measured m to a verdict. Failed training must never read as symmetry."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,20 +44,25 @@ def judge(
         )
 
     unsure = BiasVerdict.DETECTED if significant else BiasVerdict.INCONCLUSIVE
-    count = int(experiment.units.max()) + 1
-    if count < MIN_UNITS_FOR_ABSENCE:
-        return Judgement(unsure, reason=f"{count} independent units are too few to bound the bias")
+    if (count := experiment.independent) < MIN_UNITS_FOR_ABSENCE:
+        units = "1 independent unit is" if count == 1 else f"{count} independent units are"
+        return Judgement(unsure, reason=f"{units} too few to bound the bias")
+    if not (math.isfinite(m) and math.isfinite(p_value)):
+        return Judgement(BiasVerdict.INCONCLUSIVE, reason="the scorer gave no number")
+    if significant and m <= 0.5:
+        reason = "the poses are uneven, but the classifier did no better than guessing"
+        return Judgement(unsure, reason=reason)
     if rows.blurred:
         return Judgement(
             unsure, reason="the coordinates are rounded too coarsely to bound the bias"
         )
     if strength(m, rows.ceiling) >= MODERATE:
-        return Judgement(unsure, reason="m is high but not significant; audit more rows")
+        return Judgement(unsure, reason="m is high, but these rows are too few to rule out chance")
     planted = measure_learned(experiment, seed, progress, _planted_poses(experiment, seed))
-    if planted.p_value > ALPHA or strength(planted.m, rows.ceiling) < MODERATE:
+    if not (planted.p_value <= ALPHA and strength(planted.m, rows.ceiling) >= MODERATE):
         reason = (
-            "the scorer missed an alignment that was planted in half of these rows; "
-            "audit more rows or raise the effort"
+            "the scorer missed an alignment that was planted in half of the rows, so at this "
+            "effort these rows are too few"
         )
         return Judgement(unsure, reason=reason)
     return Judgement(

@@ -85,6 +85,11 @@ class OrderRows(Rows):
     @classmethod
     def check(cls, data: Clouds, group: Group, options: Options) -> None:
         check_coordinates(data)
+        if data.sizes.max() < 2:
+            raise InputError(
+                "Every row is a single atom or point, which has no order to test; "
+                "give rows of two or more."
+            )
         if options.scorer in ORDERS.scorers and data.kind == "point-cloud":
             raise InputError(ORDERS.scorers[options.scorer])
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ....symmetry.columns import names_no_unit
 from ....symmetry.results import Caveat
 from ..records.fields import Field, Fields
-from ..records.values import is_missing
 
 _ID = "(id|ids|uid|uuid|index|idx|key|number|no|code)"
 _THINGS = (
@@ -50,7 +50,7 @@ def unit_candidates(fields: Fields, asked: str | None) -> list[Field]:
 def unit_codes(values: Sequence[Any]) -> Codes:
     """Numbers by first appearance. A row without a value is a unit of its own."""
     codes: dict[Any, int] = {}
-    keys = ((row,) if is_missing(value) else _hashable(value) for row, value in enumerate(values))
+    keys = ((row,) if names_no_unit(v) else _hashable(v) for row, v in enumerate(values))
     return np.array([codes.setdefault(key, len(codes)) for key in keys])
 
 

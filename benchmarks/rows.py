@@ -25,6 +25,13 @@ SETS = {
     "mnist": ("mnist/data", "image", None, "label", "class"),
     "aspirin": ("rmd17/aspirin", "coords", "nuclear_charges", "forces", "atom-vector"),
 }
+# Per set of photos, its files. They are labelled by their folders.
+PHOTOS = {
+    "clothing": "wild/clothing/*/*/*.jpg",
+    "blood_smears": "wild/blood_smears/JPEGImages/*.jpg",
+    "aerial": "wild/aerial/images/*.tif",
+}
+PHOTO_SIDE = 128
 
 
 @dataclass(frozen=True)
@@ -34,6 +41,7 @@ class Rows:
     label: NDArray[Any]
     kind: str
     images: bool = False
+    cell: NDArray[np.float64] | None = None
 
     def __len__(self) -> int:
         return len(self.data)
@@ -41,13 +49,15 @@ class Rows:
     def __getitem__(self, index: NDArray[np.int64]) -> "Rows":
         species = self.species and [self.species[row] for row in index]
         data = [self.data[row] for row in index]
-        return replace(self, data=data, species=species, label=self.label[index])
+        cell = None if self.cell is None else self.cell[index]
+        return replace(self, data=data, species=species, label=self.label[index], cell=cell)
 
     def sample(self, units: NDArray[np.int64] | None = None) -> Sample:
         labels = (Label.from_rows("label", self.kind, self.label),)
         if self.images:
             return Sample(Images.from_rows(self.data), labels, units)
-        return Sample(Clouds.from_rows(self.data, species=self.species), labels, units)
+        clouds = Clouds.from_rows(self.data, species=self.species, cell=self.cell)
+        return Sample(clouds, labels, units)
 
     def changed(self, change: Callable[[NDArray[Any]], NDArray[Any]]) -> "Rows":
         return replace(self, data=[change(row) for row in self.data])
@@ -88,7 +98,8 @@ class Rows:
         if self.kind in ("vector", "atom-vector"):
             label = np.einsum("rij,r...j->r...i", matrices, label)
         data = [points @ matrix.T for points, matrix in zip(self.data, matrices, strict=True)]
-        return replace(self, data=data, label=label)
+        cell = None if self.cell is None else self.cell @ matrices.mT
+        return replace(self, data=data, label=label, cell=cell)
 
     def copied(self, times: int, noise: float, seed: int) -> tuple["Rows", NDArray[np.int64]]:
         """Noisy copies of each row, and their units. `noise` is a share of the row's spread."""
@@ -112,6 +123,39 @@ def read(folder: Path, name: str, count: int | None = None, seed: int = 0) -> Ro
 
 @cache
 def _whole(folder: Path, name: str) -> Rows:
+    if name in PHOTOS:
+        return _photos(sorted(folder.glob(PHOTOS[name])))
+    return _crystals(folder) if name == "mp20" else _table(folder, name)
+
+
+def _photos(files: list[Path]) -> Rows:
+    from PIL import Image
+
+    def reduced(file: Path) -> NDArray[np.uint8]:
+        with Image.open(file) as image:
+            image.draft("RGB", (2 * PHOTO_SIDE,) * 2)
+            small = image.convert("RGB")
+        small.thumbnail((PHOTO_SIDE,) * 2)
+        return np.asarray(small)
+
+    labels = np.array([file.parent.name for file in files])
+    return Rows(list(map(reduced, files)), None, labels, "class", images=True)
+
+
+def _crystals(folder: Path) -> Rows:
+    """mp20 as its CIF parser poses it, with the first cell vector along x."""
+    from symaudit.tasks.loading import DataOptions, load, resolve
+
+    options = DataOptions(labels=("formation_energy_per_atom",))
+    sample = load(resolve(str(folder / "mp20"), options)[0], options).sample
+    assert isinstance(clouds := sample.data, Clouds) and clouds.species is not None
+    points, species = (
+        np.split(part, clouds.sizes.cumsum()[:-1]) for part in (clouds.positions, clouds.species)
+    )
+    return Rows(points, species, sample.labels[0].values, "scalar", cell=clouds.cell)
+
+
+def _table(folder: Path, name: str) -> Rows:
     import pyarrow.parquet
 
     path, column, species, label, kind = SETS[name]

@@ -238,8 +238,12 @@ class Diagnosis:
 
 @dataclass(frozen=True)
 class Advice(Result):
-    """augment, careful or unknown: for a model that meets the `same_poses`, and `any_pose`."""
+    """augment, careful or unknown: for a model that meets the `same_poses`, and `any_pose`.
+
+    `action` is what to do, in one plain sentence, and `text` gives the reasons.
+    """
 
     same_poses: str
     any_pose: str
     text: str
+    action: str = ""

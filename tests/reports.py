@@ -49,6 +49,10 @@ def task(label="cv", t=1.03, verdict="uninformative", p_value=0.2, **more):
     } | more
 
 
+def whole_row(t=1.03, p_value=0.2):
+    return {"t": t, "low": t * 0.96, "high": t * 1.04, "p_value": p_value}
+
+
 def diagnosis(text="Upright along z.", p_value=1e-9, **more):
     tests = [
         {"group": "so3", "m": 0.9, "p_value": p_value, "verdict": "broken"},
@@ -147,9 +151,11 @@ def hostile_report(text=HOSTILE):
             "split": text,
             "columns": {"positions": text},
             "unit_column": text,
+            "other_configs": [text[1:]],
+            "other_splits": [text[2:]],
         },
         settings={"labels": [text], "atoms": text, "columns": {"positions": text}},
-        global_=whole(per_class=classes(**{text: 0.6, text[25:]: 0.9})),
+        global_=whole(per_class=classes(**{text: 0.6, text[25:]: 0.9}), by=[bias(value=text)]),
         task=[task(text, reason=text), task(text[70:])],
         diagnosis=diagnosis(text, augmentation=text, code=text),
         trials=[trial(text, metric=text, text=text, augmentation=text, effort=text)],

@@ -1,10 +1,12 @@
-"""The paper's flowchart, mended for a pose that decides the label although m is one half."""
+"""What to do, from the verdicts: the paper's flowchart, extended to labels that need the pose."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from enum import Enum, auto
+from typing import Any, NamedTuple
 
+from ..groups.phrases import Phrases, listed
 from ..results import (
-    BIAS_GRADES,
     Advice,
     BiasVerdict,
     Diagnosis,
@@ -14,6 +16,7 @@ from ..results import (
     TaskVerdict,
 )
 from ..stats.levels import ALPHA, INFORMATIVE_T, corrected
+from ..trial.results import Trial, TrialVerdict
 
 # What is left of an informative label whose evidence falls short.
 NO_CLAIM: dict[str, Any] = {
@@ -22,62 +25,187 @@ NO_CLAIM: dict[str, Any] = {
     "changed_by_turning": False,
     "pose_identifies_source": False,
 }
+# A sentence stays readable with this many labels named, each this long.
+_MOST_NAMED, _LONGEST_NAME = 3, 40
+
+
+class Link(Enum):
+    """How a label hangs on the pose, the gravest first. All words about a label follow from it."""
+
+    FALSIFIED = auto()
+    PREDICTED = auto()
+    SUSPECTED = auto()
+    UNKNOWN = auto()
+    SHORTCUT = auto()
+    NEGLIGIBLE = auto()
+
+
+class _Counsel(NamedTuple):
+    same_poses: Recommendation
+    any_pose: Recommendation
+    action: str
+    finding: str
+    then: str
+
+
 _AUGMENT, _CAREFUL = Recommendation.AUGMENT, Recommendation.CAREFUL
-_ANY_POSE = "If the model must handle any pose, augment or use an equivariant model."
+_COPIES = "copies {done} (augmentation)"
+_COMPARE = f"Compare training with and without {_COPIES}"
+_MAY_HURT = (
+    "If the model will meet only poses like these, augmentation or an equivariant model may hurt: "
+    "compare with and without."
+)
+_ANY_POSE = (
+    "If the model must handle any pose, augment or use an equivariant model, provided that "
+    "{moving} a row leaves its label true."
+)
+_SOUND = (
+    "Augmentation or an equivariant model is a sound default, whichever poses the model will meet."
+)
+_COUNSEL = {
+    Link.FALSIFIED: _Counsel(
+        _CAREFUL,
+        _CAREFUL,
+        f"Do not train on {_COPIES} that keep their label: {{moving}} a row would falsify it.",
+        "{Moving} a row would falsify {labels}.",
+        "Whichever poses the model will meet, a copy needs its label worked out anew, and a model "
+        "that is blind to the pose cannot learn it.",
+    ),
+    Link.PREDICTED: _Counsel(
+        _CAREFUL,
+        _AUGMENT,
+        f"{_COMPARE}: they can hide a clue to the label.",
+        "The pose helps to predict {labels}.",
+        f"{_MAY_HURT} {_ANY_POSE}",
+    ),
+    Link.SUSPECTED: _Counsel(
+        _CAREFUL,
+        _AUGMENT,
+        f"{_COMPARE}: they might hide a clue to the label.",
+        "The test of {labels} was inconclusive, with signs that the pose matters.",
+        f"{_MAY_HURT} {_ANY_POSE}",
+    ),
+    # A label that was not tested is no safer than one whose test could not tell.
+    Link.UNKNOWN: _Counsel(
+        Recommendation.UNKNOWN,
+        _AUGMENT,
+        f"Before you train on {_COPIES}, check that {{moving}} a row leaves its label true.",
+        "Whether augmentation helps a model that meets only poses like these is unknown, since "
+        "{cause}.",
+        _ANY_POSE,
+    ),
+    Link.SHORTCUT: _Counsel(
+        _AUGMENT,
+        _AUGMENT,
+        f"Train on {_COPIES}, or a model may learn a shortcut that fails on new data.",
+        "",  # `_shortcuts` tells of it, also beside graver labels.
+        _SOUND,
+    ),
+    Link.NEGLIGIBLE: _Counsel(
+        _AUGMENT,
+        _AUGMENT,
+        f"Training on {_COPIES} is a sound default for the {{noun}} tested.",
+        "The pose showed little or no power to predict {labels}.",
+        _SOUND,
+    ),
+}
+# With no pose favoured, "any pose" is what the data already holds, so the caution covers both.
+_AMONG_ALL_POSES = (
+    "As no bias was detected overall, augmentation or an equivariant model may hurt whichever "
+    "poses the model will meet: compare with and without."
+)
+
+
+class Circumstances(NamedTuple):
+    """What else bears on the words of the advice. None of it changes a recommendation."""
+
+    phrases: Phrases = Phrases()
+    untested: str = "no label was tested"
+    already_augmented: bool = False
+    trials: Sequence[Trial] = ()
+
+
+def link_of(result: TaskResult) -> Link:
+    if result.verdict == TaskVerdict.UNINFORMATIVE:
+        return Link.NEGLIGIBLE
+    if result.verdict != TaskVerdict.INFORMATIVE:
+        return Link.SUSPECTED if result.advice == _CAREFUL else Link.UNKNOWN
+    if result.changed_by_turning:
+        return Link.FALSIFIED
+    return Link.SHORTCUT if result.pose_identifies_source else Link.PREDICTED
+
+
+def gravest_link(tasks: Sequence[TaskResult]) -> Link:
+    return min(map(link_of, tasks), key=lambda link: link.value, default=Link.UNKNOWN)
 
 
 def advise(
-    found: GlobalResult | None, tasks: list[TaskResult], diagnosis: Diagnosis | None = None
+    found: GlobalResult | None,
+    tasks: list[TaskResult],
+    diagnosis: Diagnosis | None = None,
+    given: Circumstances | None = None,
 ) -> Advice:
     """The most cautious advice over the labels, and the augmentation that the poses allow."""
-    advice = _flowchart(found, tasks)
-    if diagnosis is None or diagnosis.augmentation is None:
-        return advice
-    text = f"Augmenting with {diagnosis.augmentation} leaves the mix of poses as it is"
-    if advice.same_poses == _CAREFUL:
-        text += ", though not always their link to the label"
-    return replace(advice, text=f"{advice.text} {text}.")
+    given, link = given or Circumstances(), gravest_link(tasks)
+    counsel = _COUNSEL[link]
+    if found and found.verdict == BiasVerdict.NONE and link in (Link.PREDICTED, Link.SUSPECTED):
+        counsel = counsel._replace(any_pose=_CAREFUL, then=_AMONG_ALL_POSES)
+    trials = {trial.augmentation for trial in given.trials}
+    if counsel.same_poses == _AUGMENT and TrialVerdict.HURTS in trials:
+        counsel = counsel._replace(action=f"{_COMPARE}: they hurt the small models of the trial.")
+    labels = _named(tasks, link)
+    words = given.phrases._asdict() | {
+        "Moving": given.phrases.moving.capitalize(),
+        "labels": labels,
+        "noun": "labels" if len(tasks) > 1 else "label",
+        "cause": f"the test of {labels} was inconclusive" if tasks else given.untested,
+    }
+    sentences = [
+        *_shortcuts(tasks),
+        *(each.format(**words) for each in (counsel.finding, counsel.then) if each),
+        *_beside_trials(link, trials),
+        *_which_augmentation(link, diagnosis, given),
+    ]
+    action = counsel.action.format(**words)
+    return Advice(counsel.same_poses, counsel.any_pose, " ".join(sentences), action)
 
 
-def _flowchart(found: GlobalResult | None, tasks: list[TaskResult]) -> Advice:
-    verdict = None if found is None else found.verdict
-    by_label = {task.advice for task in tasks}
-    if _CAREFUL in by_label and verdict == BiasVerdict.NONE:
-        return Advice(
-            _CAREFUL,
-            _CAREFUL,
-            "No pose is favoured, yet the pose helps to predict the label. Augmentation or an "
-            "equivariant model would discard that signal: compare with and without it.",
+def _named(tasks: Sequence[TaskResult], link: Link) -> str:
+    """Such as "the label 'cv'". `repr` spells out what a name has of control characters."""
+    names = [repr(task.label[:_LONGEST_NAME]) for task in tasks if link_of(task) is link]
+    return f"the label{'s' * (len(names) > 1)} {listed(names, _MOST_NAMED)}"
+
+
+def _shortcuts(tasks: Sequence[TaskResult]) -> Iterator[str]:
+    if Link.SHORTCUT in map(link_of, tasks):
+        yield (
+            f"The pose predicts {_named(tasks, Link.SHORTCUT)} only by telling which trajectory or "
+            "source a row is from. That is a shortcut that will not carry over to new data, and "
+            "no reason to avoid an equivariant model."
         )
-    if _CAREFUL in by_label:
-        return Advice(
-            _CAREFUL,
-            _AUGMENT,
-            "The pose helps to predict the label. If the model will meet only poses like these, "
-            f"augmentation or an equivariant model may hurt: compare with and without. {_ANY_POSE}",
+
+
+def _beside_trials(link: Link, trials: set[str]) -> Iterator[str]:
+    """A trial measures small models on the stored poses, and can point the other way."""
+    if _COUNSEL[link].same_poses == _AUGMENT and TrialVerdict.HURTS in trials:
+        yield "Yet it hurt the trial's small models on the stored poses: compare with and without."
+    if link is Link.FALSIFIED and TrialVerdict.HELPS in trials:
+        yield "A gain in the trial does not make the labels of such copies true."
+
+
+def _which_augmentation(
+    link: Link, diagnosis: Diagnosis | None, given: Circumstances
+) -> Iterator[str]:
+    if link is Link.FALSIFIED:
+        return
+    if given.already_augmented:
+        yield "The data already holds such copies, so more of them may add little."
+    if diagnosis and diagnosis.augmentation:
+        caution = ", but may still cut their link to a label"
+        yield (
+            f"Augmenting with {diagnosis.augmentation} made no change to the mix of poses that the "
+            f"tests could see{'' if _COUNSEL[link].same_poses == _AUGMENT else caution}."
         )
-    if by_label == {_AUGMENT}:
-        opening = "The poses are biased, but the" if verdict in BIAS_GRADES else "The"
-        return Advice(
-            _AUGMENT,
-            _AUGMENT,
-            f"{opening} pose showed little or no power to predict the label, so augmentation or "
-            "an equivariant model is a sound default, whichever poses the model will meet.",
-        )
-    if not tasks and verdict == BiasVerdict.NONE:
-        return Advice(
-            _AUGMENT,
-            _AUGMENT,
-            "No bias was detected, so augmentation or an equivariant model is a sound default. "
-            "No label was tested, and a pose can decide a label even then.",
-        )
-    cause = "the test of the label was inconclusive" if tasks else "no label was tested"
-    return Advice(
-        Recommendation.UNKNOWN,
-        _AUGMENT,
-        "Whether augmentation helps a model that meets only poses like these is unknown, "
-        f"since {cause}. {_ANY_POSE}",
-    )
 
 
 def deciding_p_value(result: TaskResult) -> float | None:

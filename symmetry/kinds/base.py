@@ -38,7 +38,7 @@ class Kind:
     roles: tuple[str, ...] = ()  # of its columns; the first names its module in loading/readers
     scorers: Mapping[str, str] = field(default_factory=dict)  # and what other kinds are told
     captions: Mapping[str, Caption] = field(default_factory=dict)  # of its figures and subgroups
-    pose: str = "the way it is turned"  # completes "A row's pose is"
+    pose: str = "the way it is turned or mirrored"  # where a group's `Phrases` have none
     diagnosed: bool = False  # whether its rows have subgroups to test
     tried: bool = False  # whether they have `trial_inputs`
     own_groups: bool = False  # whether a user's `MatrixGroup` can act on them

@@ -75,7 +75,6 @@ class SymmetryTest(ABC, Generic[R]):
     answers: Mapping[str, Answer]  # by verdict
     grades: Mapping[str, int] = MappingProxyType({})  # the verdicts of --fail-on, ranked
     needs = ""  # what --fail-on asks for, if the test gave no result for the dataset {name}
-    despite = ""  # follows "No bias detected, yet", if this test found something
     legend = ""  # how to read its score
 
     @abstractmethod
@@ -119,12 +118,19 @@ class SymmetryTest(ABC, Generic[R]):
         answers = dict.fromkeys(each.answer.phrase for each in self.findings(report, brief=True))
         return f"the {self.name} test: {', '.join(answers).lower()}"
 
+    def despite(self, report: Report) -> list[str]:
+        """What it found, as clauses that follow "No bias detected in ..., yet"."""
+        return []
+
     def upshots(self, report: Report) -> list[tuple[str, str]]:
         """What follows for training, by topic."""
         return []
 
     def notes(self, report: Report) -> list[str]:
         return []
+
+    def legends(self, report: Report) -> list[str]:
+        return [self.legend]
 
     def method(self, report: Report) -> list[str]:
         """For "Method and limits" on the page."""

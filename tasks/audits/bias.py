@@ -15,6 +15,7 @@ from ...symmetry.results import (
     GlobalResult,
     LocalResult,
     PartResult,
+    SourceResult,
 )
 from ...symmetry.stats.levels import ALPHA, MODERATE, STRONG
 from ..drawing import formats, plots
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from ..report import Report
 
 R = TypeVar("R")
-Graded = GlobalResult | PartResult | LocalResult
+Graded = GlobalResult | PartResult | LocalResult | SourceResult
 
 PANEL_WIDTH = 280
 ANSWERS: dict[str, Answer] = {
@@ -36,15 +37,13 @@ ANSWERS: dict[str, Answer] = {
     BiasVerdict.DETECTED: Answer("Bias of unknown strength", Tone.FOUND),
     BiasVerdict.NONE: Answer("No bias detected", Tone.NOT_FOUND),
 }
-_IN_TERMINAL: dict[str, str] = {
-    BiasVerdict.NONE: "no bias detected",
-    BiasVerdict.DETECTED: "detected, strength unknown",
-}
+# Only an unattended audit takes back a significant finding.
+UNCONFIRMED = Answer("Inconclusive: significant here, but not confirmed")
 
 
 class BiasTest(SymmetryTest[R]):
     answers, grades = ANSWERS, BIAS_GRADES
-    legend = "m is the classifier's accuracy on unseen rows; 0.5 means no bias was found."
+    legend = "m is the classifier's accuracy on unseen rows; 0.5 is guessing."
 
     def method(self, report: Report) -> list[str]:
         rows, done = vocabulary.nouns(report).rows, vocabulary.phrases(report).done
@@ -59,25 +58,40 @@ class BiasTest(SymmetryTest[R]):
             "classifier finds a bias planted in the same rows; it is no proof of symmetry.",
         ]
 
-    def finding(self, subject: str, result: Graded) -> Finding:
-        answer = self.answer(result.verdict)
-        return Finding(subject, answer, m_score(result), formats.p_value(result.p_value))
+    def answer_to(self, result: Graded) -> Answer:
+        if result.verdict == BiasVerdict.INCONCLUSIVE and is_significant(result.p_value):
+            return UNCONFIRMED
+        return self.answer(shown_verdict(result))
+
+    def finding(self, subject: str, result: Graded, label: str | None = None) -> Finding:
+        p_value = formats.p_value(result.p_value)
+        return Finding(subject, self.answer_to(result), m_score(result), p_value, label)
+
+    def line(self, result: Graded) -> str:
+        answer = self.answer_to(result).phrase.lower()
+        if result.m is None:
+            return f"{m_score(result)}  {answer}"
+        return f"{m_score(result)}  {formats.p_column(result.p_value)} {answer}"
 
     def estimate(self, name: str, result: Graded) -> Estimate:
-        return plots.estimate(
-            name, result.m, result.low, result.high, self.answer(result.verdict).tone
-        )
+        assert result.m is not None
+        return plots.estimate(name, result.m, result.low, result.high, self.answer_to(result).tone)
+
+
+def is_significant(p_value: float | None) -> bool:
+    return p_value is not None and p_value <= ALPHA
+
+
+def shown_verdict(result: Graded) -> str:
+    """A grade needs an m above guessing, as it is printed. Release 0.1.0 stored some without."""
+    is_guessing = result.m is None or round(result.m, 3) <= 0.5
+    return BiasVerdict.DETECTED if is_guessing and result.verdict in BIAS_GRADES else result.verdict
 
 
 def m_score(result: Graded | ClassResult) -> str:
+    if result.m is None or result.low is None or result.high is None:
+        return "too few rows for m"
     return f"m = {result.m:.3f} ({result.low:.3f} to {result.high:.3f})"
-
-
-def m_line(result: Graded) -> str:
-    interval = f"m = {result.m:.3f} [{result.low:.3f}, {result.high:.3f}]"
-    return (
-        f"{interval}  p = {result.p_value:<7.2g} {_IN_TERMINAL.get(result.verdict, result.verdict)}"
-    )
 
 
 def m_metrics(prefix: str, result: Graded, step: int) -> Iterator[Point]:

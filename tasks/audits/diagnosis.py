@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from ...symmetry.audits.advice import Link, gravest_link
 from ...symmetry.kinds import kind_of
 from ...symmetry.learning.progress import Progress
 from ...symmetry.options import Options
@@ -50,14 +51,24 @@ class DiagnosisTest(SymmetryTest[Diagnosis]):
         return []
 
     def lines(self, report: Report) -> list[tuple[str, str]]:
-        return [(self.name, formats.wrapped(found.text)) for found in self.results(report)]
+        return [(self.name, formats.wrapped(text)) for _, text in self.upshots(report)]
+
+    def despite(self, report: Report) -> list[str]:
+        """A broken group outside the audited one, such as a mirror, is another matter."""
+        is_broken = report.group in self.results(report)[0].broken
+        return ["a test of single symmetries found a bias"] if is_broken else []
+
+    def offers_code(self, report: Report) -> bool:
+        return gravest_link(report.task) is not Link.FALSIFIED
 
     def clause(self, report: Report) -> str:
         [found] = self.results(report)
-        return f"{len(found.broken)} of the {len(found.tests)} symmetries tested were found broken"
+        counts = f"{len(found.broken)} of the {len(found.tests)}"
+        return f"a bias was found under {counts} kinds of turn or mirroring tested"
 
     def upshots(self, report: Report) -> list[tuple[str, str]]:
-        return [("Symmetries", found.text) for found in self.results(report) if found.text]
+        [found] = self.results(report)
+        return [("Symmetries", vocabulary.without_remedy(found.text))] if found.text else []
 
     def caption(self, subgroup: SubgroupResult, report: Report) -> str:
         family, _, axis = subgroup.group.partition("-")

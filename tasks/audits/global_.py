@@ -9,24 +9,29 @@ from typing import TYPE_CHECKING, Any
 from ...symmetry.kinds.figures import FigureData
 from ...symmetry.learning.progress import Progress
 from ...symmetry.options import Options
-from ...symmetry.results import ClassResult, GlobalResult
-from ..drawing import plots
+from ...symmetry.results import BIAS_GRADES, ClassResult, GlobalResult, SourceResult
+from ..drawing import formats, plots
 from ..drawing.plots import Axis, Estimate
 from ..drawing.svg import Box, Canvas
 from . import vocabulary
 from .base import Answer, Finding, Panel, Point, Tone, changed
-from .bias import PANEL_WIDTH, BiasTest, m_line, m_metrics, m_score
+from .bias import PANEL_WIDTH, BiasTest, m_metrics, m_score
 
 if TYPE_CHECKING:
     from ...symmetry.sample import Label, Sample
     from ..measuring.audit import Audit
     from ..report import Report
 
+# Random poses give up to this much.
+_LEAST_BITS = 0.05
+
 
 class GlobalTest(BiasTest[GlobalResult]):
     name = key = "global"
     result, has_figures = GlobalResult, True
     most_classes = 40
+    # Of the values of --by: the lines of a table, and those that a card keeps.
+    most_values, most_values_kept = 12, 6
 
     def run(self, audit: Audit) -> list[GlobalResult]:
         found = audit.run(self, global_test, doing="global test")
@@ -39,19 +44,55 @@ class GlobalTest(BiasTest[GlobalResult]):
 
     def findings(self, report: Report, *, brief: bool) -> list[Finding]:
         [whole] = self.results(report)
-        found = [self.finding(f"Whole {vocabulary.nouns(report).rows}", whole)]
+        # Where a kind sets a part aside, the verdict is not that of whole rows.
+        rest = vocabulary.kind(report).captions.get("whole") if whole.parts else None
+        subject = rest.title if rest else f"Whole {vocabulary.nouns(report).rows}"
+        found = [self.finding(subject, whole)]
         if brief and len(ends := self.abridged(whole).per_class) > 1:
             found += [
                 Finding(f"{which} class,", Answer(""), m_score(result), "", result.name)
                 for which, result in zip(("Lowest", "Highest"), ends, strict=True)
             ]
-        return found + [
-            self.finding(vocabulary.caption(p.part, report).title, p) for p in whole.parts
-        ]
+        found += [self.finding(vocabulary.caption(p.part, report).title, p) for p in whole.parts]
+        values = self._ends(whole.by, self.most_values_kept if brief else self.most_values)
+        subject = f"Rows whose {self.by_column(report)} is"
+        return found + [self.finding(subject, each, each.value) for each in values]
+
+    def by_column(self, report: Report) -> str:
+        return formats.short_name(report.settings.chosen().get("by") or "source")
+
+    def _ends(self, values: list[SourceResult], most: int) -> list[SourceResult]:
+        """The biased first, by m. Of too many, both ends of those that have figures."""
+        ranked = sorted(values, key=lambda v: (v.m is None, not self.finds(v), -(v.m or 0)))
+        measured = [each for each in ranked if each.m is not None]
+        if len(measured) > most:
+            return measured[: most // 2] + measured[-most // 2 :]
+        return ranked[:most]
 
     def lines(self, report: Report) -> list[tuple[str, str]]:
         [whole] = self.results(report)
-        return [("global", m_line(whole)), *((part.part, m_line(part)) for part in whole.parts)]
+        lines = [("global", self.line(whole)), *((p.part, self.line(p)) for p in whole.parts)]
+        if bits := bits_sentence(whole):
+            lines.append(("bits", formats.wrapped(bits)))
+        for each in (shown := self._ends(whole.by, self.most_values)):
+            where = f"{self.by_column(report)}: {formats.short_name(each.value)}"
+            lines.append(("by", f"{self.line(each)}  ({where})"))
+        if hidden := len(whole.by) - len(shown):
+            lines.append(("by", f"{hidden:,} more in report.json"))
+        return lines
+
+    def despite(self, report: Report) -> list[str]:
+        [whole] = self.results(report)
+        parts = (vocabulary.caption(p.part, report) for p in whole.parts if self.finds(p))
+        found = [part.detail or f"there is one in {part.title.lower()}" for part in parts]
+        if any(map(self.finds, whole.by)):
+            found.append(f"the rows of at least one {self.by_column(report)} are biased")
+        return found
+
+    def legends(self, report: Report) -> list[str]:
+        ends = "Of many values of a column, only the most and the least biased are listed."
+        is_cut = len(self.results(report)[0].by) >= self.most_values_kept
+        return [self.legend, ends if is_cut else ""]
 
     def panel(self, report: Report) -> Panel | None:
         def draw(canvas: Canvas, box: Box) -> str:
@@ -74,6 +115,13 @@ class GlobalTest(BiasTest[GlobalResult]):
         axis = plots.accuracy_axis(rows, whole.ceiling)
         return plots.interval_chart("Accuracy m per class", rows, axis, width)
 
+    def by_chart(self, whole: GlobalResult, width: int) -> str | None:
+        values = self._ends(whole.by, self.most_classes)
+        if not (rows := [self.estimate(v.value, v) for v in values if v.m is not None]):
+            return None
+        axis = plots.accuracy_axis(rows, whole.ceiling)
+        return plots.interval_chart("Accuracy m per value", rows, axis, width)
+
     def _whole_and_parts(self, whole: GlobalResult) -> tuple[list[Estimate], Axis]:
         rows = [self.estimate("whole", whole), *(self.estimate(p.part, p) for p in whole.parts)]
         return rows, plots.accuracy_axis(rows, whole.ceiling)
@@ -83,29 +131,53 @@ class GlobalTest(BiasTest[GlobalResult]):
         yield from m_metrics("", whole, 0)
         yield from (("ceiling", whole.ceiling, 0), ("detectable", whole.detectable, 0))
         yield from ((f"{part.part}_m", part.m, 0) for part in whole.parts)
+        yield "bits", whole.bits, 0
+        yield from (("m_by_value", each.m, step) for step, each in enumerate(whole.by))
 
     def tags(self, report: Report) -> dict[str, str]:
-        return {"verdict": self.results(report)[0].verdict}
+        [whole] = self.results(report)
+        values = self._ends(whole.by, self.most_classes)
+        biased = ", ".join(formats.short_name(each.value) for each in values if self.finds(each))
+        parts = {f"{part.part}_verdict": part.verdict for part in whole.parts}
+        return {"verdict": whole.verdict, "biased_values": biased, **parts}
 
     def claims(self, report: Report) -> dict[object, Any]:
         [whole] = self.results(report)
-        return {None: whole, **{part.part: part for part in whole.parts}}
+        values = {("by", each.value): each for each in whole.by}
+        return {None: whole, **{part.part: part for part in whole.parts}, **values}
 
     def screened(
         self, report: Report, doubtful: list[Any], fresh: Report | None
     ) -> list[GlobalResult]:
         [whole] = super().screened(report, doubtful, fresh)
-        return [
-            changed(whole, parts=[self.withdrawn(p) if p in doubtful else p for p in whole.parts])
-        ]
+
+        def kept(claims: list[Any]) -> list[Any]:
+            return [self.withdrawn(claim) if claim in doubtful else claim for claim in claims]
+
+        return [changed(whole, parts=kept(whole.parts), by=kept(whole.by))]
 
     def abridged(self, result: GlobalResult) -> GlobalResult:
         ranked = sorted(result.per_class, key=lambda entry: entry.m)
-        return changed(result, per_class=ranked[:1] + ranked[1:][-1:])
+        values = self._ends(result.by, self.most_values_kept)
+        return changed(result, per_class=ranked[:1] + ranked[1:][-1:], by=values)
 
     def is_excerpt(self, result: GlobalResult, of: GlobalResult) -> bool:
-        """A run that had no class label must not erase the classes."""
-        return result != of and result == changed(of, per_class=[])
+        """A run that had no class label, or no --by, must not erase those figures."""
+        lacking: dict[str, Any] = {n: [] for n in ("per_class", "by") if not getattr(result, n)}
+        return result != of and result == changed(of, **lacking)
+
+
+def bits_sentence(result: GlobalResult) -> str:
+    """Empty for a report from before there were bits."""
+    if (bits := result.bits) is None:
+        return ""
+    figure = f"{bits:z.2f} bits" if bits < 1 else f"{bits:.1f} bits"
+    if result.verdict not in BIAS_GRADES:
+        return f"The estimate of {figure} is no finding; 0 means that all poses are equally common."
+    if bits < _LEAST_BITS:
+        return f"The classifier measured {figure} of it, too little to say how confined poses are."
+    share = f"{2**-bits:.0%}" if bits < 1 else f"1 in {2**bits:,.{int(bits < 3)}f}"
+    return f"The bias is at least {figure}: as if only {share} of all possible poses occurred."
 
 
 def global_test(sample: Sample, options: Options, progress: Progress) -> GlobalResult:

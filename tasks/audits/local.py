@@ -12,7 +12,7 @@ from ..drawing import plots
 from ..drawing.svg import Box, Canvas
 from . import vocabulary
 from .base import Finding, Panel, Point
-from .bias import PANEL_WIDTH, BiasTest, m_line, m_metrics
+from .bias import PANEL_WIDTH, BiasTest, m_metrics
 
 if TYPE_CHECKING:
     from ...symmetry.sample import Sample
@@ -25,17 +25,23 @@ _CHART_HEIGHT = 250
 class LocalTest(BiasTest[LocalResult]):
     name = key = "local"
     result, many = LocalResult, True
-    despite = "small patches of them are biased"
 
     def run(self, audit: Audit) -> list[LocalResult]:
         return audit.run(self, local_test, doing="local test")
 
     def findings(self, report: Report, *, brief: bool) -> list[Finding]:
         scales = report.local[:1] + report.local[1:][-1:] if brief else report.local
-        return [self.finding(f"Patches of {_patch_size(scale)}", scale) for scale in scales]
+        return [self.finding(f"Patches of {_patches(scale, report)}", scale) for scale in scales]
 
     def lines(self, report: Report) -> list[tuple[str, str]]:
-        return [("local", f"{m_line(at)}  ({at.scale_unit}: {at.scale})") for at in report.local]
+        return [("local", f"{self.line(at)}  ({_patches(at, report)})") for at in report.local]
+
+    def despite(self, report: Report) -> list[str]:
+        return ["small patches of them are biased"] if any(map(self.finds, report.local)) else []
+
+    def legends(self, report: Report) -> list[str]:
+        remark = vocabulary.kind(report).captions.get("patches")
+        return [self.legend, remark.title if remark else ""]
 
     def clause(self, report: Report) -> str:
         if any(map(self.finds, report.local)):
@@ -75,6 +81,13 @@ def local_test(sample: Sample, options: Options, progress: Progress) -> list[Loc
     from ...symmetry.audits.local import run_local
 
     return run_local(sample, options, progress)
+
+
+def _patches(result: LocalResult, report: Report) -> str:
+    """Their size, and what the kind says of it after a warning, such as that rows were shrunk."""
+    captions = vocabulary.kind(report).captions
+    codes = dict.fromkeys(warning.code for warning in report.warnings)
+    return " ".join([_patch_size(result), *(captions[c].title for c in codes if c in captions)])
 
 
 def _patch_size(result: LocalResult) -> str:

@@ -5,15 +5,24 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from ...symmetry.audits.advice import NO_CLAIM, correct_for_labels, deciding_p_value
+from ...symmetry.audits.advice import (
+    NO_CLAIM,
+    Link,
+    correct_for_labels,
+    deciding_p_value,
+    gravest_link,
+    link_of,
+)
 from ...symmetry.learning.progress import Progress
 from ...symmetry.options import Options
-from ...symmetry.results import TaskResult, TaskVerdict
+from ...symmetry.results import TaskResult, TaskVerdict, WholeRowResult
 from ...symmetry.stats.levels import INFORMATIVE_T
 from ..drawing import formats, plots
 from ..drawing.plots import Estimate
 from ..drawing.svg import Box, Canvas
+from . import vocabulary
 from .base import Answer, Finding, Panel, Point, SymmetryTest, Tone, changed
+from .bias import UNCONFIRMED, is_significant
 
 if TYPE_CHECKING:
     from ...symmetry.sample import Label, Sample
@@ -24,10 +33,24 @@ _PANEL_WIDTH, _MOST_IN_PANEL = 220, 5
 _GRADES: dict[str, int] = {TaskVerdict.INFORMATIVE: 1}
 _ANSWERS: dict[str, Answer] = {
     TaskVerdict.INFORMATIVE: Answer("Pose helps to predict it", Tone.FOUND),
-    # A tiny signal can be significant, and its p-value would seem to contradict the verdict.
     TaskVerdict.UNINFORMATIVE: Answer(
         f"No pose signal detected (t under {INFORMATIVE_T})", Tone.NOT_FOUND
     ),
+}
+# A small signal can be significant, and its p-value would seem to contradict the usual answer.
+_SMALL_SIGNAL: dict[str, Answer] = {
+    TaskVerdict.UNINFORMATIVE: Answer(
+        f"A pose signal too small to matter (t under {INFORMATIVE_T})", Tone.NOT_FOUND
+    ),
+    TaskVerdict.INCONCLUSIVE: Answer(
+        "Inconclusive: a pose signal, but perhaps too small to matter"
+    ),
+}
+_SEEN = ("the pose alone", "the whole row")
+_CLAUSES = {
+    Link.FALSIFIED: "{moving} a row changes its label",
+    Link.PREDICTED: "a label can be partly guessed from {aspect}",
+    Link.SHORTCUT: "a row's source, and so its label, can be partly guessed from {aspect}",
 }
 
 
@@ -36,7 +59,6 @@ class TaskTest(SymmetryTest[TaskResult]):
     result, many = TaskResult, True
     answers, grades = _ANSWERS, _GRADES
     needs = "a label for {name}; give --label COL[:KIND]"
-    despite = "pose alone helps to predict a label"
     legend = (
         "t is how many times better a label is predicted from the stored pose alone than from a "
         f"random pose; 1 means no better, and under {INFORMATIVE_T} is too little to count."
@@ -52,37 +74,83 @@ class TaskTest(SymmetryTest[TaskResult]):
         audit.warnings += [warning for result in found for warning in result.warnings]
         return found
 
+    def answer_to(self, result: TaskResult, report: Report) -> Answer:
+        if (link := link_of(result)) is Link.FALSIFIED:
+            moving = vocabulary.phrases(report).moving
+            return Answer(f"{moving.capitalize()} a row changes it", Tone.FOUND)
+        if link is Link.SHORTCUT:
+            return Answer("Pose is only a shortcut to it", Tone.FOUND)
+        if result.verdict == TaskVerdict.INCONCLUSIVE and is_significant(deciding_p_value(result)):
+            return UNCONFIRMED
+        if any(is_significant(view.p_value) for view in _views(result)):
+            return _SMALL_SIGNAL.get(result.verdict, self.answer(result.verdict))
+        return self.answer(result.verdict)
+
     def findings(self, report: Report, *, brief: bool) -> list[Finding]:
         return [
             Finding(
-                "Label", self.answer(r.verdict), t_score(r), formats.p_value(r.p_value), r.label
+                "Label",
+                self.answer_to(result, report),
+                "; whole row: ".join(map(t_score, _views(result))),
+                "; ".join(formats.p_value(view.p_value) for view in _views(result)),
+                result.label,
             )
-            for r in report.task
+            for result in report.task
         ]
 
     def lines(self, report: Report) -> list[tuple[str, str]]:
-        return [("task", _line(result)) for result in report.task]
+        def text(result: TaskResult) -> Iterator[str]:
+            answer = self.answer_to(result, report).phrase.lower()
+            # The word that --fail-on takes.
+            verdict = f"{result.verdict}: " if self.finds(result) else ""
+            yield f"{verdict}{answer}  (label: {formats.short_name(result.label)})"
+            for view, seen in zip(_views(result), _SEEN, strict=False):
+                yield f"{t_score(view)}  {formats.p_column(view.p_value)} from {seen}"
+            if result.reason:
+                yield formats.wrapped(_reason(result))
+
+        return [("task", "\n".join(text(result))) for result in report.task]
 
     def clause(self, report: Report) -> str:
-        if any(map(self.finds, report.task)):
-            return self.despite
-        if all(result.verdict == TaskVerdict.UNINFORMATIVE for result in report.task):
-            return "no pose signal detected in the labels tested"
-        return "inconclusive on whether pose helps to predict the labels"
+        aspect = vocabulary.phrases(report).aspect
+        if found := self.despite(report):
+            return found[0]
+        if gravest_link(report.task) is Link.NEGLIGIBLE:
+            return f"the labels tested depend little or not at all on {aspect}"
+        return f"inconclusive: the audit could not tell if a label depends on {aspect}"
+
+    def despite(self, report: Report) -> list[str]:
+        """The gravest finding alone."""
+        links, words = set(map(link_of, report.task)), vocabulary.phrases(report)._asdict()
+        return [clause.format(**words) for link, clause in _CLAUSES.items() if link in links][:1]
 
     def notes(self, report: Report) -> list[str]:
         return [
-            f"No verdict on the label '{formats.short_name(r.label)}': {r.reason.rstrip('.')}."
+            f"{'No verdict on' if r.verdict == TaskVerdict.INCONCLUSIVE else 'On'} the label "
+            f"'{formats.short_name(r.label)}': {_reason(r)}."
             for r in report.task
             if r.reason
         ]
 
+    def legends(self, report: Report) -> list[str]:
+        second = (
+            '"Whole row" is the same ratio for a predictor that sees all of the row as it lies; '
+            "either can make the finding."
+        )
+        return [self.legend, second if any(result.whole_row for result in report.task) else ""]
+
     def method(self, report: Report) -> list[str]:
-        return [
+        lines = [
             "The pose of a row is read by a fixed random network, which can miss a signal that a "
             "trained model would find. A label counts as helped by pose if t is significant and "
             f"at least {INFORMATIVE_T}."
         ]
+        if any(result.whole_row for result in report.task):
+            lines.append(
+                "The paper's t assumes that a label is the same in every pose, which a height is "
+                "not. So a second predictor, of our own, sees the whole row."
+            )
+        return lines
 
     def panel(self, report: Report) -> Panel | None:
         labels = self._estimates(report)
@@ -104,25 +172,40 @@ class TaskTest(SymmetryTest[TaskResult]):
         return plots.interval_chart("Ratio t per label", rows, plots.ratio_axis(rows), width)
 
     def _estimates(self, report: Report) -> list[Estimate]:
+        """For each label, the ratio that its verdict rests on."""
         return [
-            plots.estimate(r.label, r.t, r.low, r.high, self.answer(r.verdict).tone)
+            plots.estimate(
+                r.label if view is r else f"{r.label} (whole row)",
+                view.t,
+                view.low,
+                view.high,
+                self.answer(r.verdict).tone,
+            )
             for r in report.task
-            if r.t is not None
+            if (view := self._deciding(r)).t is not None
         ]
+
+    def _deciding(self, result: TaskResult) -> TaskResult | WholeRowResult:
+        by_pose = is_significant(result.p_value) and (result.t or 0) >= INFORMATIVE_T
+        whole = result.whole_row
+        return whole if whole and self.finds(result) and not by_pose else result
 
     def metrics(self, report: Report) -> Iterator[Point]:
         top = self._leading(report)
-        yield from (("t", top.t, 0), ("t_low", top.low, 0), ("t_high", top.high, 0))
-        yield "t_p_value", top.p_value, 0
+        for name, view in zip(("t", "whole_row_t"), _views(top), strict=False):
+            yield from ((name, view.t, 0), (f"{name}_p_value", view.p_value, 0))
+            yield from ((f"{name}_low", view.low, 0), (f"{name}_high", view.high, 0))
         yield from (("t_by_label", result.t, step) for step, result in enumerate(report.task))
 
     def tags(self, report: Report) -> dict[str, str]:
-        top = self._leading(report)
-        return {"task_verdict": top.verdict, "label": top.label}
+        top, links = self._leading(report), set(map(link_of, report.task))
+        flags = {"changed_by_turning": Link.FALSIFIED, "pose_identifies_source": Link.SHORTCUT}
+        raised = {name: "true" for name, link in flags.items() if link in links}
+        return {"task_verdict": top.verdict, "label": top.label, **raised}
 
     def _leading(self, report: Report) -> TaskResult:
         """The label that the pose says most about, so a filter on `informative` misses none."""
-        return max(report.task, key=lambda result: (self.finds(result), result.t or 0))
+        return max(report.task, key=lambda r: (self.finds(r), self._deciding(r).t or 0))
 
     def claims(self, report: Report) -> dict[object, Any]:
         return {result.label: result for result in report.task}
@@ -143,7 +226,7 @@ def task_test(sample: Sample, options: Options, progress: Progress, label: Label
     return run_task(sample, label, options, progress)
 
 
-def t_score(result: TaskResult) -> str:
+def t_score(result: TaskResult | WholeRowResult) -> str:
     if result.t is None:
         return "t is undefined"
     if result.low is None or result.high is None:
@@ -151,14 +234,10 @@ def t_score(result: TaskResult) -> str:
     return "t = {} ({} to {})".format(*map(formats.ratio, (result.t, result.low, result.high)))
 
 
-def _line(task: TaskResult) -> str:
-    figures = "t is undefined"
-    if task.t is not None and task.low is not None and task.high is not None:
-        figures = f"t = {task.t:.3f} [{task.low:.3f}, {task.high:.3f}]"
-    if task.p_value is not None:
-        figures += f"  p = {task.p_value:<7.2g}"
-    verdict = (
-        "no pose signal detected" if task.verdict == TaskVerdict.UNINFORMATIVE else task.verdict
-    )
-    line = f"{figures} {verdict}  (label: {task.label})"
-    return f"{line}\n{formats.wrapped(task.reason)}" if task.reason else line
+def _views(result: TaskResult) -> list[TaskResult | WholeRowResult]:
+    """The paper's t, and then the whole row's if there is one."""
+    return [result, result.whole_row] if result.whole_row else [result]
+
+
+def _reason(result: TaskResult) -> str:
+    return vocabulary.without_remedy(formats.one_line(result.reason or "")).rstrip(".")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 from ...symmetry.groups.phrases import Phrases
@@ -11,6 +12,16 @@ from ..drawing import formats
 
 if TYPE_CHECKING:
     from ..report import Report
+
+# Release 0.1.0 stored these with its reasons, whether or not there were more rows.
+_STORED_REMEDY = re.compile(
+    r"; (audit more rows( or raise the effort)?|more independent rows would help)"
+)
+
+
+def without_remedy(reason: str) -> str:
+    """Only the report as a whole knows whether a remedy is to be had."""
+    return _STORED_REMEDY.sub("", reason)
 
 
 def kind(report: Report) -> Kind:
@@ -23,9 +34,9 @@ def nouns(report: Report) -> Nouns:
 
 def phrases(report: Report) -> Phrases:
     named = nouns(report)._asdict()
-    return Phrases(
-        *(each.format(**named) for each in kind(report).groups.get(report.group, Phrases()))
-    )
+    words = kind(report).groups.get(report.group, Phrases())
+    words = words._replace(pose=words.pose or kind(report).pose)
+    return Phrases(*(each.format(**named) for each in words))
 
 
 def caption(name: str, report: Report, axis: str = "") -> Caption:

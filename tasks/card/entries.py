@@ -67,6 +67,14 @@ class Entry:
     def key(self) -> Key:
         return Key.of(self.runs[0])
 
+    @property
+    def other_configs(self) -> list[str]:
+        return self.runs[-1].dataset.other_configs
+
+    @property
+    def other_splits(self) -> list[str]:
+        return self.runs[-1].dataset.other_splits
+
     def updated(self, report: Report) -> Self:
         """This entry after `report`: the same one if the report says nothing new."""
         new = self.of(report)
@@ -76,14 +84,19 @@ class Entry:
         run = _each(run, self._without_excerpts)
         held = {warning.code for warning in self.combined().warnings}
         is_same = all(_same(test.results(run), self._replaced(test, run)) for test in tests_in(run))
-        if is_same and held >= {warning.code for warning in run.warnings}:
+        names_all = {*self.other_configs} >= {*new.other_configs}
+        names_all &= {*self.other_splits} >= {*new.other_splits}
+        if is_same and names_all and held >= {warning.code for warning in run.warnings}:
             return self
 
         def left(test: SymmetryTest, results: list[Any]) -> list[Any]:
             return [result for result in results if result not in self._replaced(test, run)]
 
         kept = (_each(earlier, left) for earlier in self.runs)
-        return type(self)(tuple(filter(tests_in, (*kept, run))) or new.runs)
+        *runs, last = tuple(filter(tests_in, (*kept, run))) or new.runs
+        # The new run may have added nothing but the names of what else the dataset holds.
+        others = {"other_configs": new.other_configs, "other_splits": new.other_splits}
+        return type(self)((*runs, changed(last, dataset=changed(last.dataset, **others))))
 
     def combined(self) -> Report:
         """All standing results as one report, under the settings of the run that leads them."""

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from ...symmetry.errors import InputError
+from ...symmetry.groups.phrases import listed
 from ..rendering import figure, wording
 from ..rendering.command import repeat_command
 from ..report import Report
@@ -15,6 +16,8 @@ from .entries import Entry, Key
 
 HIDDEN_FOLDER = ".symaudit"
 _MOST_UNFOLDED = 2
+# A longer list of names would bury the result.
+_MOST_NAMED = 12
 _DATA = re.compile(rb"<!--\s*symaudit:data\b(.*?)(?:-->|\Z)", re.DOTALL | re.IGNORECASE)
 # These occur only inside JSON strings, where they can be spelled as escapes.
 _UNSAFE_IN_COMMENT = re.compile(r"[<>&$`|(]|-(?=-)")
@@ -81,6 +84,7 @@ def _section(entries: list[Entry], files_url: str) -> Iterator[str]:
                 "</details>",
             ]
         yield from (*details, *provenance, "\n".join(map(_data, entry.runs)))
+    yield from _not_audited(entries)
     yield f"**How to read this.** {escaping.text(' '.join(wording.legend(reports)))}"
     yield (
         f"Method: {wording.PAPER_AUTHORS}, [{wording.PAPER_TITLE}]({wording.PAPER_URL}), "
@@ -100,10 +104,32 @@ def title(key: Key) -> str:
 
 
 def summary(report: Report) -> str:
-    """The verdict and its evidence, in Markdown."""
-    return (
-        f"**{escaping.text(wording.headline(report))}** {escaping.text(wording.evidence(report))}"
-    )
+    """What was found, and where; what to do; the evidence. Three paragraphs of Markdown."""
+    key, found = Key.of(report), wording.headline(report)
+    where = f"In the {escaping.name(key.split)} split"
+    if key.config != "default" or report.dataset.other_configs:
+        where += f" of the {escaping.name(key.config)} config"
+    rest = map(escaping.text, (wording.action(report), wording.evidence(report)))
+    return "\n\n".join([f"**{where}: {escaping.text(found)}**", *rest])
+
+
+def _not_audited(entries: list[Entry]) -> Iterator[str]:
+    """What the dataset held beside the entries, when they were made."""
+    audited = {entry.key[:2] for entry in entries}
+    configs = {name for entry in entries for name in entry.other_configs}
+    configs -= {config for config, _ in audited}
+    splits = {(entry.key.config, name) for entry in entries for name in entry.other_splits}
+    found = {
+        "config": [escaping.name(name) for name in sorted(configs)],
+        "split": [" / ".join(map(escaping.name, pair)) for pair in sorted(splits - audited)],
+    }
+    lists = [
+        f"the {noun}{'s' * (len(names) > 1)} {listed(names, _MOST_NAMED)}"
+        for noun, names in found.items()
+        if names
+    ]
+    if lists:
+        yield f"**Not audited:** {'; '.join(lists)}. The results above do not speak for the rest."
 
 
 def _table(report: Report) -> str:

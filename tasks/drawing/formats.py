@@ -16,6 +16,11 @@ def p_value(value: float | None) -> str:
     return "< 0.001" if value < 0.001 else f"{value:.2g}"
 
 
+def p_column(value: float | None) -> str:
+    """For the terminal, where the verdicts line up after it."""
+    return " " * 11 if value is None else f"p = {value:<7.2g}"
+
+
 def ratio(value: float) -> str:
     return f"{value:.2f}" if value < 100 else f"{value:,.0f}"
 

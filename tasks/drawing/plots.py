@@ -43,6 +43,8 @@ class Axis:
 
 
 def accuracy_axis(rows: Sequence[Estimate], ceiling: float | None) -> Axis:
+    if ceiling and any(row.value > ceiling for row in rows):
+        ceiling = None  # Chance can carry a figure past it, which must not look impossible.
     start = max(0.0, min(0.44, *(row.low - 0.01 for row in rows)))
     return Axis(
         share=lambda value: (min(max(value, start), 1) - start) / (1 - start),

@@ -92,10 +92,10 @@ def description(edit: Edit, base: str) -> str:
         purpose = 'This retracts a result from the "Symmetry bias" section of the dataset card.'
     else:
         purpose = (
-            'This proposes a result for the "Symmetry bias" section of the dataset card. It tells '
-            "users whether data augmentation or an equivariant model suits the data; a bias is no "
-            "error in the data. When this pull request was opened, the result was:\n\n"
-            f"> {section.summary(edit.report)}"
+            f"{section.summary(edit.report)}\n\n"
+            'This proposes that result for the "Symmetry bias" section of the dataset card, as it '
+            "stood when this pull request was opened. It tells users whether data augmentation or "
+            "an equivariant model suits the data; a bias is no error in the data."
         )
     return (
         f"{purpose}\n\n"

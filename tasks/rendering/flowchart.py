@@ -1,8 +1,9 @@
-"""The path of a report through the paper's flowchart. It only traces the report's own advice."""
+"""The path of a report through our extension of the paper's flowchart. It traces the advice."""
 
 from dataclasses import dataclass
 
-from ...symmetry.results import BiasVerdict, Recommendation, TaskVerdict
+from ...symmetry.audits.advice import Link, gravest_link, link_of
+from ...symmetry.results import BiasVerdict, Recommendation
 from ..audits.base import Tone
 from ..report import Report
 from . import wording
@@ -37,17 +38,21 @@ class Step:
 
 
 def steps(report: Report) -> list[Step]:
-    """Only the reader can answer the second question, so the path takes both of its ways."""
-    advice, verdict = report.advice, report.global_ and report.global_.verdict
-    ends_at_once = (
-        verdict == BiasVerdict.NONE
-        and advice.same_poses == advice.any_pose == Recommendation.AUGMENT
-    )
+    """Only the reader can answer the second question, so the path takes both of its ways.
+
+    There are none for a label that turning would falsify, since the chart assumes otherwise.
+    """
+    advice, link = wording.advice(report), gravest_link(report.task)
+    if link is Link.FALSIFIED:
+        return []
+    verdict = report.global_ and report.global_.verdict
+    ends_at_once = verdict == BiasVerdict.NONE and link is Link.NEGLIGIBLE
     goes_on, label_is_harmless = not ends_at_once, advice.same_poses == Recommendation.AUGMENT
+    harmless = "Only as a shortcut" if link is Link.SHORTCUT else "Little or not at all"
     return [
         Step(
             "Are some poses more common than others?",
-            Arrow("Not detected", ends_at_once),
+            Arrow("Not detected, nor a link to a label", ends_at_once),
             _ACTIONS[Recommendation.AUGMENT],
             Arrow(_bias_answer(report) if goes_on else "Yes", goes_on),
         ),
@@ -59,7 +64,7 @@ def steps(report: Report) -> list[Step]:
         ),
         Step(
             "Does pose alone help to predict a label?",
-            Arrow("Not detected", goes_on and label_is_harmless),
+            Arrow(harmless, goes_on and label_is_harmless),
             _ACTIONS[Recommendation.AUGMENT],
             Arrow(_label_answer(report), goes_on and not label_is_harmless),
         ),
@@ -67,7 +72,7 @@ def steps(report: Report) -> list[Step]:
 
 
 def last_action(report: Report) -> str:
-    advice = report.advice.same_poses
+    advice = wording.advice(report).same_poses
     return _action(Recommendation.CAREFUL if advice == Recommendation.AUGMENT else advice)
 
 
@@ -83,9 +88,9 @@ def _bias_answer(report: Report) -> str:
 
 
 def _label_answer(report: Report) -> str:
-    verdicts = [task.verdict for task in report.task]
-    if report.advice.same_poses == Recommendation.AUGMENT:
-        return "Yes"
-    if count := verdicts.count(TaskVerdict.INFORMATIVE):
-        return f"Yes, for {count} of {len(verdicts)} labels" if len(verdicts) > 1 else "Yes"
-    return "Inconclusive" if verdicts else "No label was tested"
+    links, gravest = list(map(link_of, report.task)), gravest_link(report.task)
+    if gravest is Link.PREDICTED and len(links) > 1:
+        return f"Yes, for {links.count(gravest)} of {len(links)} labels"
+    if gravest in (Link.SUSPECTED, Link.UNKNOWN):
+        return "Inconclusive" if links else "No label was tested"
+    return "Yes"

@@ -4,17 +4,21 @@ from ..audits import tests_in
 from ..drawing import formats
 from ..report import Report
 from ..report.naming import title
+from . import wording
 
 
 def summary(report: Report, places: dict[str, str]) -> str:
-    """The results, then the `places` where more is to be found, by their headings."""
-    lines = [line for test in tests_in(report) for line in test.lines(report)]
-    lines.append(("advice", formats.wrapped(report.advice.text)))
-    lines += [("warning", formats.wrapped(warning.message)) for warning in report.warnings]
-    dataset, source = report.dataset, "cached" if report.cached else report.device
-    heading = f"{title(dataset)}: {report.group}, {dataset.rows_used:,} rows ({source})"
+    """What was found and what to do; the results; the `places` that hold more, by heading."""
+    source = "cached" if report.cached else report.device
+    lines = [("audited", f"{report.group}, {wording.coverage(report)} ({source})")]
+    lines += [line for test in tests_in(report) for line in test.lines(report)]
+    lines.append(("advice", formats.wrapped(wording.advice(report).text)))
+    lines += [("warning", formats.wrapped(warning)) for warning in wording.warnings(report)]
+    if remedy := wording.remedy(report):
+        lines.append(("remedy", formats.wrapped(remedy)))
     indented = (
         f"  {name:<8} {text}".replace("\n", "\n" + " " * 11)
         for name, text in (*lines, *places.items())
     )
-    return "\n".join([heading, *indented, ""])
+    found = f"{formats.one_line(title(report.dataset))}: {wording.headline(report)}"
+    return "\n".join([found, wording.action(report), *indented, ""])

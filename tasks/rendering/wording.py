@@ -1,9 +1,14 @@
-"""What a report says as a whole, in plain text, for a reader who never heard of the paper."""
+"""What a report says as a whole, in plain text, for a reader who never heard of the paper.
 
-from ...symmetry.results import BIAS_GRADES, BiasVerdict, GlobalResult
+The terminal, the page, the card, MLflow and pull requests all open with `headline` and `action`,
+and take their other sentences from here too.
+"""
+
+from ...symmetry.results import BIAS_GRADES, Advice, BiasVerdict, GlobalResult
 from ..audits import tests_in, vocabulary
 from ..audits.base import Answer, Finding
-from ..audits.global_ import GlobalTest
+from ..audits.bias import is_significant, shown_verdict
+from ..audits.global_ import GlobalTest, bits_sentence
 from ..drawing import formats
 from ..report import Report
 from ..settings import SETTINGS
@@ -24,11 +29,11 @@ _LIMITS: dict[str, str] = {
 
 
 def headline_answer(report: Report) -> Answer:
-    return GlobalTest().answer(report.global_.verdict) if report.global_ else Answer("Not tested")
+    return GlobalTest().answer_to(report.global_) if report.global_ else Answer("Not tested")
 
 
 def headline(report: Report) -> str:
-    """The verdict in one sentence."""
+    """What was found, in one sentence."""
     result, aspect = report.global_, vocabulary.phrases(report).aspect
     if result is None:
         sentence = "; ".join(test.clause(report) for test in tests_in(report)) or "no test was run"
@@ -36,15 +41,21 @@ def headline(report: Report) -> str:
     sentence = f"{headline_answer(report).phrase} in {aspect}"
     if result.verdict == BiasVerdict.INCONCLUSIVE:
         sentence = f"Inconclusive: the audit could not tell if there is a bias in {aspect}"
-    # Poses can be uniform as a whole and still decide a label.
-    yet = [
-        t.despite for t in tests_in(report) if t.despite and any(map(t.finds, t.results(report)))
-    ]
-    if yet and result.verdict not in BIAS_GRADES:
-        sentence += f", yet {yet[-1]}"
+    if (yet := _other_findings(report)) and result.verdict not in BIAS_GRADES:
+        sentence += f", yet {', and '.join(yet)}"
     if result.scope == "rows":
         sentence += "; note that the rows hold few independent poses"
     return f"{sentence}."
+
+
+def advice(report: Report) -> Advice:
+    """From the verdicts as they stand: the words that an earlier release stored may not fit."""
+    return report.readvised().advice
+
+
+def action(report: Report) -> str:
+    """What to do, in one sentence."""
+    return advice(report).action
 
 
 def evidence(report: Report) -> str:
@@ -52,12 +63,15 @@ def evidence(report: Report) -> str:
     rows, done = vocabulary.nouns(report).rows, vocabulary.phrases(report).done
     if (result := report.global_) is None:
         return f"Whole {rows} were not tested for bias."
+    best = f"{formats.percent(round(result.ceiling, 3))} the best possible"
+    if round(result.m, 3) > round(result.ceiling, 3):
+        best = "and no classifier can expect to do better than this one"
     measured = (
         f"Asked to tell the stored {rows} from copies {done}, a classifier was right "
-        f"{formats.percent(result.m)} of the time (50% is guessing, "
-        f"{formats.percent(round(result.ceiling, 3))} the best possible)."
+        f"{formats.percent(result.m)} of the time (50% is guessing, {best})."
     )
-    return " ".join(filter(None, [measured, _limit(result), _biased_parts(result, report)]))
+    rest = (_limit(result), bits_sentence(result), _biased_parts(result, report))
+    return " ".join(filter(None, [measured, *rest]))
 
 
 def coverage(report: Report) -> str:
@@ -77,30 +91,59 @@ def findings(report: Report, *, brief: bool = False) -> list[Finding]:
 def upshots(report: Report) -> list[tuple[str, str]]:
     """What follows for training, by topic."""
     found = (upshot for test in tests_in(report) for upshot in test.upshots(report))
-    return [*found, ("Advice", report.advice.text)]
+    return [*found, ("Advice", advice(report).text)]
 
 
 def notes(report: Report) -> list[str]:
     """All that limits the result: the settings that change its meaning, and every warning."""
     chosen, nouns = report.settings.chosen().items(), vocabulary.nouns(report)._asdict()
     found = [SETTINGS[name].note.format(value=value, **nouns) for name, value in chosen]
-    found += [warning.message for warning in report.warnings]
+    found += warnings(report)
     found += [note for test in tests_in(report) for note in test.notes(report)]
-    return [formats.one_line(note) for note in found if note]
+    return [formats.one_line(note) for note in (*found, remedy(report)) if note]
+
+
+def warnings(report: Report) -> list[str]:
+    return [vocabulary.without_remedy(formats.one_line(each.message)) for each in report.warnings]
+
+
+def remedy(report: Report) -> str:
+    """Only if a result is open, and the split is known to hold rows that --rows would bring."""
+    dataset = report.dataset
+    left = (dataset.rows_total or 0) - dataset.rows_used - dataset.rows_skipped
+    is_held_back = any(warning.code == "download_budget" for warning in report.warnings)
+    verdicts = {c.verdict for test in tests_in(report) for c in test.claims(report).values()}
+    if left <= 0 or is_held_back or not verdicts & {BiasVerdict.INCONCLUSIVE, BiasVerdict.DETECTED}:
+        return ""
+    return f"Where too few rows left a result open, audit more with --rows: {left:,} were not read."
 
 
 def legend(reports: list[Report]) -> list[str]:
     """How to read the scores, for those that `reports` hold."""
-    pose = ", or ".join(sorted({vocabulary.kind(report).pose for report in reports}, reverse=True))
+    pose = ", or ".join(
+        sorted({vocabulary.phrases(report).pose for report in reports}, reverse=True)
+    )
+    scores = (
+        line
+        for test in tests_in(*reports)
+        for report in reports
+        if test.results(report)
+        for line in test.legends(report)
+    )
     return [
         f"A row's pose is {pose}. A bias means that some poses are more common than others. "
         "That is no error in the data, but a model may come to rely on it.",
-        *dict.fromkeys(test.legend for test in tests_in(*reports) if test.legend),
+        *dict.fromkeys(filter(None, scores)),
     ]
 
 
 def method(report: Report) -> list[str]:
     return list(dict.fromkeys(line for test in tests_in(report) for line in test.method(report)))
+
+
+def _other_findings(report: Report) -> list[str]:
+    """Poses can be uniform as a whole, yet aligned in a part or able to decide a label."""
+    return [clause for test in tests_in(report) for clause in test.despite(report)]
 
 
 def _biased_parts(result: GlobalResult, report: Report) -> str:
@@ -116,4 +159,11 @@ def _limit(result: GlobalResult) -> str:
             "The audit would probably have seen a bias that lifts this to "
             f"{formats.percent(result.detectable)}; it cannot rule out a smaller one."
         )
-    return _LIMITS.get(result.verdict, "")
+    if result.verdict == BiasVerdict.INCONCLUSIVE and is_significant(result.p_value):
+        return f"That was significant here, but was not confirmed. {_LIMITS[result.verdict]}"
+    if result.verdict in BIAS_GRADES and round(result.low, 3) <= 0.5:
+        return (
+            "The interval alone does not rule out guessing. The finding rests on the p-value, "
+            "which also counts a test that needs no classifier."
+        )
+    return _LIMITS.get(shown_verdict(result), "")

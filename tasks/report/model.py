@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import Field, ValidationError, create_model
 
-from ...symmetry.audits.advice import advise
+from ...symmetry.audits.advice import Circumstances, advise
 from ...symmetry.errors import InputError
 from ...symmetry.kinds.figures import FigureData
 from ...symmetry.results import Advice, Caveat, Diagnosis, GlobalResult, LocalResult, TaskResult
 from ...symmetry.trial.results import Trial
-from ..audits import TESTS
+from ..audits import TESTS, vocabulary
 from ..audits.base import changed
 from ..loading.options import DataOptions
 from ..runtime.files import write_atomically
@@ -131,7 +131,16 @@ class Report(_Results):
 
     def readvised(self) -> Self:
         """With the advice for these results, which no single audit may have produced."""
-        advice = advise(self.global_, self.task, self.diagnosis)
+        untested = "the audit found no label to test (name one with --label)"
+        if "task" not in self.settings.tests:
+            untested = "no label was tested (--tests left out the task test)"
+        given = Circumstances(
+            phrases=vocabulary.phrases(self),
+            untested=untested,
+            already_augmented=any(warning.code == "turned_copies" for warning in self.warnings),
+            trials=self.trials,
+        )
+        advice = advise(self.global_, self.task, self.diagnosis, given)
         return changed(self, advice=stored(Advice).model_validate(advice))
 
     @classmethod

@@ -7,6 +7,7 @@ import json
 from ...symmetry.kinds.figures import Scores
 from ..audits import tests_in
 from ..audits.base import Point
+from ..card.section import summary
 from ..report import Report
 
 FORMAT = 1
@@ -30,11 +31,12 @@ def metrics(report: Report) -> list[Point]:
 
 def tags(report: Report) -> dict[str, str]:
     given = {
+        "mlflow.note.content": summary(report),  # the run's description, in Markdown
         "group": report.group,
         "kind": report.dataset.kind,
         "advice_same_poses": report.advice.same_poses,
         "advice_any_pose": report.advice.any_pose,
-        "warnings": ",".join(warning.code for warning in report.warnings),
+        "warnings": ",".join(dict.fromkeys(warning.code for warning in report.warnings)),
         "device": report.device,
         "cached": json.dumps(report.cached),
         "pr_url": report.pr_url,

@@ -122,7 +122,8 @@ def test_a_cached_run_is_quiet_imports_no_torch_and_shows_in_the_ui(symaudit, se
     assert not packages & {"torch", "e3nn"}
     assert len(done.stderr.splitlines()) == 1
     assert done.stderr.startswith("whole: 200 of 200 rows")
-    assert done.stdout.startswith("whole: so3, 200 rows (cached)")
+    assert done.stdout.startswith("whole: ")
+    assert done.stdout.splitlines()[2] == "  audited  so3, all 200 rows (cached)"
     [page] = [line[11:] for line in done.stdout.splitlines() if line.startswith("  report ")]
     assert Path(page).is_file()
 

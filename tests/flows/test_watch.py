@@ -209,7 +209,7 @@ def test_the_default_tests_are_published_and_only_findings_are_tested_again(syma
     assert "so3" in done.report["diagnosis"]["broken"]
     assert done.computed.count("global test") == 2
     assert done.computed.count("task test for energy") == 1
-    assert b"**Strong bias" in hub.read("owner/default", "README.md", "refs/pr/1")
+    assert b"split: Strong bias" in hub.read("owner/default", "README.md", "refs/pr/1")
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
+from ...groups.phrases import listed
 from ...groups.subgroups import Subgroup
 from ...results import Diagnosis, SubgroupResult, SubgroupVerdict
 from ...stats.levels import ALPHA, corrected
@@ -53,12 +54,13 @@ def conclude(
         )
 
     kept, broken_names = _generators(preserved), [group.name for group in broken]
+    undecided = [group for group in p_values if group not in (*broken, *preserved)]
     return Diagnosis(
         preserved=[group.name for group in preserved],
         broken=broken_names,
         tests=[result(finding) for finding in findings],
-        text=_sentence(kept, broken_names, len(findings) - len(broken) - len(preserved)),
-        augmentation=_listed([group.words.augmentation for group in kept]) if kept else None,
+        text=_sentence(kept, broken_names, undecided),
+        augmentation=listed([group.words.augmentation for group in kept]) if kept else None,
         code=augmenting_code(kept, stored_origin) if kept else None,
     )
 
@@ -74,19 +76,23 @@ def _generators(preserved: Sequence[Subgroup]) -> list[Subgroup]:
     return kept
 
 
-def _listed(phrases: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(phrases[:-1]), phrases[-1]]))
-
-
-def _sentence(kept: Sequence[Subgroup], broken: Sequence[str], undecided: int) -> str:
+def _sentence(
+    kept: Sequence[Subgroup], broken: Sequence[str], undecided: Sequence[Subgroup]
+) -> str:
     """`kept` are preserved subgroups that imply all the other preserved ones."""
     if states := [subgroup.state(broken) for subgroup in kept]:
-        return f"As far as the tests can tell, the poses are {_listed(states)}."
+        text = f"As far as the tests can tell, the poses are {listed(states)}."
+        if inner := [group.name for group in undecided if any(map(group.within, kept))]:
+            text += (
+                f" That includes {listed(inner)}: tested alone, no break showed there either, but "
+                "the test had too little power to rule one out."
+            )
+        return text
     if not undecided:
         return "Every symmetry that was tested is broken."
     if not broken:
-        return "The tests could not tell which symmetries hold; more independent rows would help."
-    return f"No symmetry was shown to hold: {len(broken)} are broken and {undecided} undecided."
+        return "The tests could not tell from these rows which symmetries hold."
+    return f"No symmetry was shown to hold: {len(broken)} broken, {len(undecided)} undecided."
 
 
 def augmenting_code(kept: Sequence[Subgroup], stored_origin: bool) -> str:

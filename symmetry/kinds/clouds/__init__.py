@@ -22,8 +22,8 @@ CLOUDS = Kind(
         "neighbour": Caption("From {one} to its nearest"),
         "first-step": Caption("From the first {part} to the second"),
         "centroid": Caption("From the origin to the centre"),
-        "cell": Caption("The cell alone"),
-        "contents": Caption("The atoms within the cell"),
+        "cell": Caption("The cell alone", "the periodic cell is aligned"),
+        "contents": Caption("The atoms within the cell", "the atoms within the cell are aligned"),
         "parts": Caption(
             "Cell or contents",
             "A liquid in a fixed box is aligned only through its cell. In a slab or a crystal the "

@@ -10,6 +10,19 @@ IMAGES = Kind(
     groups=PLANAR_GROUPS,
     roles=("image",),
     captions={
+        "whole": Caption("What the images show"),
+        "frame": Caption("The frame alone", "their frames are aligned"),
+        "parts": Caption(
+            "Frame or contents",
+            "The frame is an image's outline, such as 4:3. It tells a turned copy from the stored "
+            "one whatever the image shows, so it is tested apart, and the verdict leaves it out.",
+        ),
+        "bias in frame": Caption(
+            "The frames are aligned, as when most images are wider than tall; the verdict leaves "
+            "that out, and concerns only what the images show."
+        ),
+        "patches": Caption("Images of more than 32 pixels a side are shrunk to that first."),
+        "shrunk": Caption("after shrinking to 32 pixels a side"),
         "d4": Caption("Quarter turns and flips"),
         "c4": Caption("Quarter turns"),
         "c2": Caption("Half turn"),

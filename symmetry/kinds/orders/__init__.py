@@ -22,6 +22,5 @@ ORDERS = Kind(
         ),
         "distance": Caption("Mean distance within a pair", _APART),
     },
-    pose="the order of its atoms",
     in_order=True,
 )

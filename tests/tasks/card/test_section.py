@@ -65,11 +65,12 @@ def only_entry(card):
 def test_the_section_has_verdict_table_advice_command_and_citation_in_that_order():
     text = " ".join(visible(card_of(report())).split())
     parts = [
-        "Symmetry bias Strong bias in how the molecules are oriented.",
+        "Symmetry bias In the train split: Strong bias in how the molecules are oriented.",
+        "Training on copies rotated at random (augmentation) is a sound default",
         "Whole molecules Strong bias m = 0.930 (0.920 to 0.940) < 0.001",
         "Patches of 1 bond At least moderate bias",
         "Label cv No pose signal detected (t under 1.2) t = 1.03 (0.99 to 1.07) 0.2",
-        "Advice. Augment freely.",
+        "Advice. The pose showed little or no power to predict the label 'cv'.",
         "10,000 of 40,000 rows of default / train at revision aaaaaaaaaaaa",
         f"symaudit run owner/molecules --config default --split train --revision {'a' * 40}",
         "arXiv:2510.01349",

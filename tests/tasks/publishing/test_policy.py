@@ -94,4 +94,6 @@ def test_publishing_unattended_applies_the_level_by_itself(remote):
     marginal = remote.report(global_=whole(0.52, "weak", 0.005))
     assert (publish(marginal, "pr", unattended=True).outcome, remote.pulls()) == ("withheld", [])
     publish(remote.report(local=[scale(1, 0.52, "weak", 0.005)]), "pr", unattended=True)
-    assert b"| Patches of 1 bond | Inconclusive |" in remote.read("refs/pr/1")
+    assert b"| Patches of 1 bond | Inconclusive: significant here, but not" in remote.read(
+        "refs/pr/1"
+    )

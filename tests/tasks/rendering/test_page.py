@@ -114,10 +114,10 @@ def test_of_many_classes_both_ends_are_drawn():
 @pytest.mark.parametrize(
     ("verdict", "labels", "path"),
     [
-        ("none", [], ["Not detected"]),
-        ("none", ["uninformative"], ["Not detected"]),
+        ("none", [], ["Not detected, but pose can still decide a label", "No label was tested"]),
+        ("none", ["uninformative"], ["Not detected, nor a link to a label"]),
         ("none", ["informative"], ["Not detected, but pose can still decide a label", "Yes"]),
-        ("strong", ["uninformative"], ["Yes: strong bias", "Not detected"]),
+        ("strong", ["uninformative"], ["Yes: strong bias", "Little or not at all"]),
         ("weak", ["informative", "uninformative"], ["Yes: at least weak bias", "Yes, for 1 of 2"]),
         ("strong", ["inconclusive"], ["Yes: strong bias", "Inconclusive"]),
         ("inconclusive", [], ["Inconclusive", "No label was tested"]),
@@ -125,7 +125,8 @@ def test_of_many_classes_both_ends_are_drawn():
 )
 def test_the_flowchart_takes_the_path_of_the_advice(verdict, labels, path):
     tasks = [task(str(n), verdict=each) for n, each in enumerate(labels)]
-    audited = Report.readvised(report(global_=whole(verdict=verdict), task=tasks))
+    p_value = 0.3 if verdict in ("none", "inconclusive") else 1e-9
+    audited = Report.readvised(report(global_=whole(0.93, verdict, p_value), task=tasks))
     first, _, last = flowchart.steps(audited)
     taken = [a.answer for a in (first.aside, first.down, last.aside, last.down) if a.taken]
     assert [answer.removesuffix(" labels") for answer in taken] == path

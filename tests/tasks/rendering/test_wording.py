@@ -40,16 +40,16 @@ def test_few_independent_poses_are_in_the_first_sentence(verdict):
 
 def test_no_bias_as_a_whole_does_not_hide_other_findings():
     none = whole(0.5, "none", 0.4)
-    assert "yet pose alone helps" in wording.headline(report(global_=none, task=[SIGNAL]))
+    assert "yet a label can be" in wording.headline(report(global_=none, local=[], task=[SIGNAL]))
     assert "yet small patches" in wording.headline(report(global_=none))
 
 
 @pytest.mark.parametrize(
     ("local", "tasks", "headline"),
     [
-        ([], [task()], "No pose signal detected in the labels tested."),
-        ([], [task(), SIGNAL], "Pose alone helps to predict a label."),
-        ([], [task(), task(t=None, verdict="inconclusive")], "Inconclusive on whether pose"),
+        ([], [task()], "The labels tested depend little or not at all on how"),
+        ([], [task(), SIGNAL], "A label can be partly guessed from how"),
+        ([], [task(), task(t=None, verdict="inconclusive")], "Inconclusive: the audit"),
         ([scale(1, verdict="none"), scale(2)], [], "Small patches show a bias in how"),
         ([scale(1, verdict="none")], [], "No bias detected in small patches"),
         ([scale(1, verdict="none"), scale(2, verdict="inconclusive")], [], "Inconclusive on small"),

@@ -14,10 +14,12 @@ from ..options import Options
 from ..results import Caveat, ClassResult, GlobalResult, PartResult, RowScores
 from ..sample import Label, Sample
 from ..stats.intervals import LEVEL, accuracy_interval
-from ..stats.levels import corrected
+from ..stats.levels import ALPHA, corrected
 from ..stats.seeds import Seed
 from .measures.accuracy import Experiment, Measurement, measure
+from .measures.bits import measure_bits
 from .measures.verdicts import judge
+from .sources import by_source
 
 MAX_CLASSES = 100
 # With fewer held-out units, a class's interval would span all of 0 to 1.
@@ -43,12 +45,21 @@ def run_global(
     """`scorer` supplies a learner from outside this package, such as a pretrained one."""
     experiment = global_experiment(sample, options, scorer)
     rows, units, seed = experiment.rows, prepare(sample, options).units, Seed(options.seed)
+    sources, source_caveats = by_source(
+        sample,
+        lambda source: global_experiment(source, options, scorer),
+        seed / "sources",
+        share(progress, 0, 2),
+    )
+    progress = share(progress, 1, 2) if sources else progress
     parts = rows.parts()
     stages = 2 + len(parts)
     found = measure(experiment, seed / "global", share(progress, 0, stages))
     verdict = judge(
         experiment, found.m, found.p_value, seed / "planted", share(progress, 1, stages)
     )
+    # Zero is a lower bound too, and without a bias there is no better one to be had.
+    bits = measure_bits(experiment, found, seed / "bits") if found.p_value <= ALPHA else 0.0
 
     part_results = []
     for number, (name, part) in enumerate(parts.items()):
@@ -59,7 +70,7 @@ def run_global(
         part_results.append(PartResult(name, own.m, own.low, own.high, p_value, own_verdict.name))
     progress(1)
 
-    warnings = [*rows.caveats, *units.caveats]
+    warnings = [*rows.caveats, *units.caveats, *source_caveats]
     if verdict.reason is not None:
         warnings.append(Caveat("low_power", f"The verdict is {verdict.name}: {verdict.reason}."))
     return GlobalResult(
@@ -77,6 +88,8 @@ def run_global(
         rows=row_scores(experiment, found),
         parts=part_results,
         warnings=warnings,
+        bits=bits,
+        by=sources,
     )
 
 

@@ -36,12 +36,15 @@ class Learner:
     elements to (rows, poses) logits that the pose is the stored one. A frozen, costly first
     stage goes in `encode(index, elements)`: the module then gets its output in place of the
     elements, and training keeps one set of draws per row, so that it runs only once.
+
+    `rigid` is a further scorer, too small to learn rows by heart, that is trained only for `bits`.
     """
 
     inputs: tuple[Tensor, ...]
     build: Callable[[], nn.Module]
     recipe: Recipe
     encode: Callable[[Tensor, Tensor], Tensor] | None = None
+    rigid: "Learner | None" = None
 
 
 def mlp(*widths: int) -> nn.Sequential:

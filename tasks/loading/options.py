@@ -49,6 +49,9 @@ class DataOptions:
         (), f"default: the evident label. KIND: {' '.join(LABEL_KINDS)}", "COL[:KIND]", flag="label"
     )
     unit: str | None = setting(None, "rows that share a value are never split apart", "COL")
+    by: str | None = setting(
+        None, "m for each value of this column, such as a lab or subset", "COL", not_for=("trial",)
+    )
     columns: tuple[str, ...] = setting((), f"ROLE: {' '.join(ROLES)}", "ROLE=NAME", flag="column")
     atoms: str | None = setting(
         None,

@@ -4,34 +4,35 @@ import numpy as np
 import pytest
 import torch
 
-from benchmarks.rows import made_up_images, made_up_molecules
+from benchmarks.rows import made_up_images
 from symaudit.symmetry import global_test
 from symaudit.symmetry.audits.diagnosis.search import run_diagnosis
 from symaudit.symmetry.audits.global_ import global_experiment
 from symaudit.symmetry.audits.local import run_local
 from symaudit.symmetry.audits.measures.verdicts import judge
+from symaudit.symmetry.kinds.vectors.data import Vectors
 from symaudit.symmetry.learning.progress import silent
 from symaudit.symmetry.learning.training import Discrimination, Scorer
 from symaudit.symmetry.options import Options
+from symaudit.symmetry.sample import Sample
 from symaudit.symmetry.stats.intervals import accuracy_interval
 from symaudit.symmetry.stats.pvalues import sum_p_value
 from symaudit.symmetry.stats.seeds import Seed
 
 QUICK = Options(effort="quick", device="cpu")
-RANDOM = made_up_molecules(400).turned(0)
+RANDOM = made_up_images(400, side=6).turned(0)
 
 
 def test_five_units_of_many_rows_show_no_absence():
     units = np.arange(400) % 5
-    result = global_test(RANDOM.data, species=RANDOM.species, units=units, effort="quick")
+    result = global_test(RANDOM.data, units=units, group="c4", effort="quick")
     assert (result.verdict, result.scope, result.units) == ("inconclusive", "rows", 5)
     assert "5 independent units" in result.warnings[-1].message
     assert {scale.verdict for scale in run_local(RANDOM.sample(units), QUICK)} == {"inconclusive"}
 
 
 def test_five_units_of_many_rows_preserve_no_subgroup():
-    sample = made_up_images(400, side=8).turned(0).sample(np.arange(400) % 5)
-    assert run_diagnosis(sample, QUICK).preserved == []
+    assert run_diagnosis(RANDOM.sample(np.arange(400) % 5), QUICK).preserved == []
 
 
 @pytest.mark.parametrize(
@@ -63,7 +64,7 @@ def test_what_is_no_number_is_no_evidence(bad):
     assert sum_p_value(spoiled) == sum_p_value(table[100:])
     assert sum_p_value(spoiled[:100]) == 1
 
-    experiment = global_experiment(RANDOM.sample(), QUICK)
+    experiment = global_experiment(Sample(Vectors(table[:, :3])), QUICK)
     scorer = Scorer(Discrimination(experiment.learner, experiment.rows.group), Seed(0))
     elements = experiment.rows.group.orbits(2, 3, torch.Generator())
     elements[0, 1:] = bad

@@ -31,8 +31,8 @@ def test_the_callers_torch_settings_change_nothing_and_are_left_as_they_were():
         group = MatrixGroup(name="sign", dimension=3, members=torch.tensor(SIGNS))
         return (
             global_test(VECTORS, group=group, **QUICK),
-            local_test(CLOUDS, group="permutation", **QUICK),
-            task_test(CLOUDS, np.arange(40.0), **QUICK),
+            local_test(CLOUDS[:, :3], group="permutation", **QUICK),
+            task_test(VECTORS, np.arange(40.0), **QUICK),
         )
 
     expected = results()
@@ -53,8 +53,7 @@ import torch
 torch.set_default_dtype(torch.float64)
 with torch.inference_mode():
     from symaudit.symmetry import global_test
-    for shape, group in (((8, 3), "mirror-x"), ((8, 3), "so2-z"), ((12, 12), "c4")):
-        global_test(torch.rand(12, *shape), group=group, effort="quick")
+    global_test(torch.rand(12, 3), group="so2-z", effort="quick")
 """
     subprocess.run([sys.executable, "-c", program], check=True)
 

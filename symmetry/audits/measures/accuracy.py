@@ -12,13 +12,13 @@ from ...kinds.preparing import Prepared
 from ...kinds.rows import Rows
 from ...learning.learner import Learner
 from ...learning.progress import Progress, share
-from ...learning.training import Discrimination, fit
+from ...learning.training import Discrimination, Scorer, fit
 from ...stats.ids import Ids, means_by, numbered
 from ...stats.intervals import accuracy_interval
 from ...stats.levels import corrected
 from ...stats.pvalues import sum_p_value
 from ...stats.seeds import Seed
-from ...stats.splits import make_splits
+from ...stats.splits import Split, make_splits
 from .moments import moment_p_value
 
 _POSES_IN_ALL, _MIN_DRAWS = 8000, 7
@@ -59,6 +59,12 @@ class Experiment:
 
 
 @dataclass(frozen=True)
+class Fold:
+    split: Split
+    scorer: Scorer
+
+
+@dataclass(frozen=True)
 class Measurement:
     """`index`, `accuracy` and `logits` (the stored pose first) have one line per held-out row."""
 
@@ -69,7 +75,11 @@ class Measurement:
     index: Ids
     accuracy: NDArray[np.float64]
     logits: NDArray[np.float32]
-    cross_fitted: bool
+    folds: list[Fold]
+
+    @property
+    def cross_fitted(self) -> bool:
+        return len(self.folds) > 1
 
 
 def measure(experiment: Experiment, seed: Seed, progress: Progress) -> Measurement:
@@ -101,10 +111,11 @@ def measure_learned(
     index = np.concatenate([split.test for split in splits])
     draws = max(_POSES_IN_ALL // len(index), _MIN_DRAWS)
     draws = min(draws, experiment.learner.recipe.max_scored_draws)
-    tables, p_values = [], []
+    folds, tables, p_values = [], [], []
     for number, split in enumerate(splits):
         step = share(progress, number, len(splits))
         scorer = fit(problem, on_device(split.train), on_device(split.check), seed / number, step)
+        folds.append(Fold(split, scorer))
         test = on_device(split.test)
         # The rows of one unit share their draws, as they share their pose.
         held_out, ids = np.unique(units[split.test], return_inverse=True)
@@ -121,10 +132,9 @@ def measure_learned(
     if not experiment.paired:
         accuracy = np.where(moved[index], as_drawn, as_stored)
     groupings = [ids[index] for ids in (units, experiment.clusters) if ids is not None]
-    cross_fitted = len(splits) > 1
-    m, low, high = accuracy_interval(accuracy, groupings, cross_fitted, rows.ceiling)
+    m, low, high = accuracy_interval(accuracy, groupings, len(folds) > 1, rows.ceiling)
     p_value = corrected(min(p_values), 1 / len(splits))
-    return Measurement(m, low, high, p_value, index, accuracy, logits, cross_fitted)
+    return Measurement(m, low, high, p_value, index, accuracy, logits, folds)
 
 
 def _halved(problem: Discrimination, moved: torch.Tensor, drawn: torch.Tensor) -> Discrimination:

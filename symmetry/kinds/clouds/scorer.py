@@ -9,6 +9,7 @@ from torch.nn.functional import silu
 from ...groups.base import turn
 from ...learning.learner import Learner, Recipe, mlp, pose_features
 from .geometry.tokens import Tokens
+from .rigid import rigid_learner
 
 EFFORTS = {
     "quick": (32, Recipe(epochs=4, batch=64, learning_rate=1e-2, max_steps=160)),
@@ -19,7 +20,8 @@ EFFORTS = {
 
 def cloud_learner(tokens: Tokens, effort: str) -> Learner:
     width, recipe = EFFORTS[effort]
-    return Learner(tokens, partial(CloudScorer, tokens, width), recipe)
+    rigid = rigid_learner(tokens, effort)
+    return Learner(tokens, partial(CloudScorer, tokens, width), recipe, rigid=rigid)
 
 
 class CloudScorer(nn.Module):

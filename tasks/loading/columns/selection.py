@@ -18,10 +18,12 @@ class Selection:
     evident: list[list[LabelSpec]]
     units: list[LabelSpec]
     classes: list[LabelSpec]
+    source: LabelSpec | None
 
     def specs(self) -> list[LabelSpec]:
         """All whose values are kept for each row."""
-        return list(dict.fromkeys(chain(self.units, self.classes, self.asked, *self.evident)))
+        named = [*self.asked, *filter(None, [self.source])]
+        return list(dict.fromkeys(chain(self.units, self.classes, named, *self.evident)))
 
     def essential(self) -> set[str]:
         """The same whatever labels were asked for, so that these never change the rows drawn."""
@@ -43,6 +45,7 @@ def select(readers: list[Reader]) -> Selection:
         [] if asked else evident_labels(fields),
         [LabelSpec(field) for field in units],
         [LabelSpec(field) for field in classes],
+        LabelSpec(fields.named(options.by, "--by")) if options.by else None,
     )
 
 

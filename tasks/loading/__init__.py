@@ -22,12 +22,15 @@ def load(
     progress: Callable[[float], None] | None = None,
     *,
     without: Collection[int] = (),
+    after_first: bool = False,
 ) -> Loaded:
     """Draw a seeded sample of the target's rows.
 
     Pass the `row_numbers` of an earlier sample as `without` to draw only fresh rows; NoRowsError
-    says that there are none.
+    says that there are none. With `after_first`, that earlier sample is read again and comes first,
+    so that units can be found across the two.
     """
     from .loader import load_target
 
-    return load_target(target, options, progress or (lambda fraction: None), without)
+    exclusions = [(), without] if after_first else [without]
+    return load_target(target, options, progress or (lambda fraction: None), exclusions)

@@ -1,7 +1,9 @@
 """Draw the rows of a target and build the sample."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,7 @@ from .columns.label_values import build_label, stored_value
 from .columns.labels import LabelSpec
 from .columns.probe import probe_of
 from .columns.selection import Selection, select
+from .columns.sources import build_sources
 from .columns.units import choose_unit
 from .errors import BadRowError, LabelsOverBudgetError
 from .limits import LimitError
@@ -59,32 +62,46 @@ def load_target(
     target: Target,
     options: DataOptions,
     progress: Callable[[float], None],
-    without: Collection[int],
+    exclusions: Sequence[Collection[int]],
 ) -> Loaded:
+    """One draw without each of the `exclusions`, all read as one sample."""
     progress(0.0)
-    with list_files(Address(target.source, target.location, target.revision)) as listing:
+    with ExitStack() as stack:
+        address = Address(target.source, target.location, target.revision)
+        listing = stack.enter_context(list_files(address))
         split = Layout(listing).files(target.config, target.split)
         if fingerprint(listing, split) != target.fingerprint:
             raise InputError(f"The data of {target.source} changed during the audit; run it again.")
-        request = Request(options.rows, options.seed, options.max_download, without)
-        with open_table(listing, split, request) as (table, caveats):
-            first = select(find_readers(Fields(table.columns), options, listing.source))
-            loaded = _read(*_draw(table, first), listing, options, progress)
-            # Without a schema, a column such as the cell may first show in a late row.
-            final = select(find_readers(Fields(table.columns), options, listing.source))
-            if final != first:
-                loaded = _read(*_draw(table, final), listing, options, progress)
+        tables = []
+        for without in exclusions:
+            request = Request(options.rows, options.seed, options.max_download, without)
+            table, caveats = stack.enter_context(open_table(listing, split, request))
+            tables.append(table)
+
+        def selected() -> Selection:
+            return select(find_readers(Fields(tables[0].columns), options, listing.source))
+
+        first = selected()
+        loaded = _read(*_draw(tables, first), listing, options, progress)
+        # Without a schema, a column such as the cell may first show in a late row.
+        if (final := selected()) != first:
+            loaded = _read(*_draw(tables, final), listing, options, progress)
     progress(1.0)
     return replace(loaded, warnings=caveats + loaded.warnings)
 
 
-def _draw(table: Table, selection: Selection) -> tuple[Draw, Selection]:
+def _draw(tables: Sequence[Table], selection: Selection) -> tuple[Draw, Selection]:
+    def drawn(extra: Collection[str]) -> Draw:
+        draws = [table.draw(selection.essential(), extra) for table in tables]
+        rows = chain.from_iterable(draw.rows for draw in draws)
+        return replace(draws[-1], rows=rows, count=sum(draw.count for draw in draws))
+
     try:
-        return table.draw(selection.essential(), selection.extra()), selection
+        return drawn(selection.extra()), selection
     except LabelsOverBudgetError:
-        if selection.asked:
+        if selection.asked or selection.source:
             raise
-        draw = table.draw(selection.essential(), ())
+        draw = drawn(())
         draw.caveats.append(_NO_ROOM_FOR_LABELS)
         return draw, replace(selection, evident=[])
 
@@ -127,7 +144,10 @@ def _read(
         [values[spec] for spec in selection.classes],
         asked=bool(options.unit),
     )
-    sample = Sample(data, tuple(labels), codes, np.array(clusters) if draw.clustered else None)
+    by = selection.source
+    sources = None if by is None else build_sources(by.field, values[by])
+    blocks = np.array(clusters) if draw.clustered else None
+    sample = Sample(data, tuple(labels), codes, blocks, sources)
     sample, used_numbers, fill_caveats = skip_spoiled(sample, numbers)
     caveats = [*draw.caveats, *reader_caveats, *data_caveats, *skipped.caveats(), *fill_caveats]
     return Loaded(

@@ -27,14 +27,14 @@ from ..runtime.steps import step
 from ..settings.model import Settings
 from .audit import Audit
 from .cache import Cache, digest, keyed, loading_code_hash
-from .sample import Description, LazySample, describe_rows
+from .sample import Description, FreshSample, LazySample, describe_rows
 
 
 @dataclass(frozen=True)
 class Job:
     """Small enough to send to a worker, which reads the rows itself.
 
-    `home` holds the cache and the locks. With `fresh`, only rows that the same job without it
+    `home` holds the cache and the locks. With `fresh`, only units that the same job without it
     does not draw are audited.
     """
 
@@ -68,7 +68,7 @@ def run_tests(job: Job, first: Sequence[SymmetryTest] = ()) -> Audit:
     ):
         described = _describe(job, sample)
         if job.fresh:
-            sample = LazySample(job.target, sample.options, without=described.row_numbers)
+            sample = FreshSample(sample, described.row_numbers, job.settings.test_options())
             described = _describe(job, sample)
         terminal.say(f"{name}: {'fresh sample of ' if job.fresh else ''}{described.in_words()}")
         audit = Audit(sample, described, job.settings, job.cache, job.home)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from ...symmetry.learning.progress import Progress
 from ...symmetry.options import Options
 from ...symmetry.results import Caveat
 from ..loading import DataOptions, Loaded, Target, load
@@ -56,13 +57,18 @@ class Description:
 
 
 class LazySample:
-    def __init__(self, target: Target, options: DataOptions, without: Collection[int] = ()) -> None:
-        self.target, self.options, self.without = target, options, without
+    without: Collection[int] = ()
+
+    def __init__(self, target: Target, options: DataOptions) -> None:
+        self.target, self.options = target, options
 
     @cached_property
     def loaded(self) -> Loaded:
         with terminal.progress(f"{title(self.target)}: reading rows") as progress:
-            return load(self.target, self.options, progress, without=self.without)
+            return self._load(progress)
+
+    def _load(self, progress: Progress) -> Loaded:
+        return load(self.target, self.options, progress)
 
     @cached_property
     def unlabelled(self) -> Sample:
@@ -72,6 +78,20 @@ class LazySample:
     def label(self, info: LabelInfo) -> Label:
         labels = self.loaded.sample.labels
         return next(label for label in labels if (label.name, label.kind) == (info.name, info.kind))
+
+
+class FreshSample(LazySample):
+    """Other units than those of the `first` sample, whose rows have the numbers `without`."""
+
+    def __init__(self, first: LazySample, without: Collection[int], tested: Options) -> None:
+        super().__init__(first.target, first.options)
+        self.without, self.tested = without, tested
+
+    def _load(self, progress: Progress) -> Loaded:
+        from .fresh import fresh_units
+
+        both = load(self.target, self.options, progress, without=self.without, after_first=True)
+        return fresh_units(both, self.without, self.tested)
 
 
 def describe_rows(rows: LazySample, options: Options) -> Description:

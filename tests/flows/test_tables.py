@@ -86,6 +86,7 @@ OTHER_VALUES = {
     "seed": 1,
     "labels": ["gap"],
     "unit": "batch",
+    "by": "family",
     "columns": ["positions=moved"],
     "atoms": "species=C,N,O",
     "group": "o3",

@@ -10,6 +10,7 @@ GROUPS = {
     "image": ("c4", "d4", "flip"),
 }
 PARTS = {"periodic": ("cell", "contents"), "image": ("frame",)}
+TESTS = ("global", "local", "task", "diagnose")
 FLAGS = ("changed_by_turning", "pose_identifies_source")
 SUBGROUP_P = {"preserved": 1.0, "broken": 1e-8, "inconclusive": 0.3}
 one_of = st.sampled_from
@@ -40,7 +41,7 @@ def labels(draw, name):
     views, more = [draw(small), draw(st.none() | small)], {}
     if verdict == "informative":
         views[draw(one_of([0, 1]))] = draw(large)
-        more = dict.fromkeys(draw(st.sets(one_of(FLAGS), max_size=2)), True)
+        more = dict.fromkeys(draw(one_of([FLAGS[:1], FLAGS[1:], (), FLAGS])), True)
     elif verdict == "inconclusive":
         views[0] = draw(small | large | st.just((None, None)))
         more["advice"] = draw(one_of(["unknown", "careful"]))
@@ -80,8 +81,8 @@ def wholes(draw, kind, ceiling):
 def any_report(draw):
     kind = draw(one_of(list(GROUPS)))
     group, ceiling = draw(one_of(GROUPS[kind])), draw(one_of([0.75, 0.875, 0.996, 1.0]))
-    tests = draw(st.lists(one_of(["local", "task", "diagnose"]), unique=True))
-    tests += ["global"] * (not tests or draw(one_of([True, True, True, False])))
+    left_out = draw(st.sets(one_of(TESTS), max_size=3) | st.just(set()))
+    tests = [name for name in TESTS if name not in left_out]
     whole = draw(wholes(kind, ceiling)) if "global" in tests else None
     is_biased = whole and whole["verdict"] not in ("none", "inconclusive")
     unit = "pixels" if kind == "image" else "bonds"

@@ -112,7 +112,7 @@ def has_finding(audit):
 
 
 @settings(
-    max_examples=150,
+    max_examples=200,
     derandomize=True,
     database=None,
     deadline=None,

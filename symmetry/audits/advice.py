@@ -126,13 +126,21 @@ class Circumstances(NamedTuple):
 
 
 def link_of(result: TaskResult) -> Link:
+    is_informative = result.verdict == TaskVerdict.INFORMATIVE
+    if is_informative and result.changed_by_turning:
+        return Link.FALSIFIED
+    if result.pose_identifies_source:
+        # Beyond the shortcut, a signal may not have been ruled out.
+        return Link.UNKNOWN if result.advice == Recommendation.UNKNOWN else Link.SHORTCUT
+    if is_informative:
+        return Link.PREDICTED
     if result.verdict == TaskVerdict.UNINFORMATIVE:
         return Link.NEGLIGIBLE
-    if result.verdict != TaskVerdict.INFORMATIVE:
-        return Link.SUSPECTED if result.advice == _CAREFUL else Link.UNKNOWN
-    if result.changed_by_turning:
-        return Link.FALSIFIED
-    return Link.SHORTCUT if result.pose_identifies_source else Link.PREDICTED
+    return Link.SUSPECTED if result.advice == _CAREFUL else Link.UNKNOWN
+
+
+def is_shortcut(result: TaskResult) -> bool:
+    return result.pose_identifies_source and link_of(result) is not Link.FALSIFIED
 
 
 def gravest_link(tasks: Sequence[TaskResult]) -> Link:
@@ -153,12 +161,12 @@ def advise(
     trials = {trial.augmentation for trial in given.trials}
     if counsel.same_poses == _AUGMENT and TrialVerdict.HURTS in trials:
         counsel = counsel._replace(action=f"{_COMPARE}: they hurt the small models of the trial.")
-    labels = _named(tasks, link)
+    labels = _named([task for task in tasks if link_of(task) is link])
     words = given.phrases._asdict() | {
         "Moving": given.phrases.moving.capitalize(),
         "labels": labels,
         "noun": "labels" if len(tasks) > 1 else "label",
-        "cause": f"the test of {labels} was inconclusive" if tasks else given.untested,
+        "cause": f"the test of {labels} left that open" if tasks else given.untested,
     }
     sentences = [
         *_shortcuts(tasks),
@@ -170,16 +178,16 @@ def advise(
     return Advice(counsel.same_poses, counsel.any_pose, " ".join(sentences), action)
 
 
-def _named(tasks: Sequence[TaskResult], link: Link) -> str:
+def _named(tasks: Sequence[TaskResult]) -> str:
     """Such as "the label 'cv'". `repr` spells out what a name has of control characters."""
-    names = [repr(task.label[:_LONGEST_NAME]) for task in tasks if link_of(task) is link]
+    names = [repr(task.label[:_LONGEST_NAME]) for task in tasks]
     return f"the label{'s' * (len(names) > 1)} {listed(names, _MOST_NAMED)}"
 
 
 def _shortcuts(tasks: Sequence[TaskResult]) -> Iterator[str]:
-    if Link.SHORTCUT in map(link_of, tasks):
+    if found := list(filter(is_shortcut, tasks)):
         yield (
-            f"The pose predicts {_named(tasks, Link.SHORTCUT)} only by telling which trajectory or "
+            f"The pose predicts {_named(found)} by telling which trajectory or "
             "source a row is from. That is a shortcut that will not carry over to new data, and "
             "no reason to avoid an equivariant model."
         )

@@ -143,8 +143,11 @@ class GlobalTest(BiasTest[GlobalResult]):
 
     def claims(self, report: Report) -> dict[object, Any]:
         [whole] = self.results(report)
-        values = {("by", each.value): each for each in whole.by}
-        return {None: whole, **{part.part: part for part in whole.parts}, **values}
+        return {
+            None: whole,
+            **{part.part: part for part in whole.parts},
+            **{("by", each.value): each for each in whole.by},
+        }
 
     def screened(
         self, report: Report, doubtful: list[Any], fresh: Report | None

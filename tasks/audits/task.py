@@ -11,6 +11,7 @@ from ...symmetry.audits.advice import (
     correct_for_labels,
     deciding_p_value,
     gravest_link,
+    is_shortcut,
     link_of,
 )
 from ...symmetry.learning.progress import Progress
@@ -78,8 +79,12 @@ class TaskTest(SymmetryTest[TaskResult]):
         if (link := link_of(result)) is Link.FALSIFIED:
             moving = vocabulary.phrases(report).moving
             return Answer(f"{moving.capitalize()} a row changes it", Tone.FOUND)
-        if link is Link.SHORTCUT:
-            return Answer("Pose is only a shortcut to it", Tone.FOUND)
+        if is_shortcut(result):
+            # Held-out units can show nothing although a model would know the others by their pose.
+            if result.verdict == TaskVerdict.UNINFORMATIVE:
+                return Answer("Pose is a shortcut to it, of no use on new units", Tone.NOT_FOUND)
+            rest = "" if link is Link.SHORTCUT else "; beyond that, the test could not tell"
+            return Answer(f"Pose is a shortcut to it{rest}", self.answer(result.verdict).tone)
         if result.verdict == TaskVerdict.INCONCLUSIVE and is_significant(deciding_p_value(result)):
             return UNCONFIRMED
         if any(is_significant(view.p_value) for view in _views(result)):
@@ -126,8 +131,7 @@ class TaskTest(SymmetryTest[TaskResult]):
 
     def notes(self, report: Report) -> list[str]:
         return [
-            f"{'No verdict on' if r.verdict == TaskVerdict.INCONCLUSIVE else 'On'} the label "
-            f"'{formats.short_name(r.label)}': {_reason(r)}."
+            f"On the label '{formats.short_name(r.label)}': {_reason(r)}."
             for r in report.task
             if r.reason
         ]
@@ -198,9 +202,12 @@ class TaskTest(SymmetryTest[TaskResult]):
         yield from (("t_by_label", result.t, step) for step, result in enumerate(report.task))
 
     def tags(self, report: Report) -> dict[str, str]:
-        top, links = self._leading(report), set(map(link_of, report.task))
-        flags = {"changed_by_turning": Link.FALSIFIED, "pose_identifies_source": Link.SHORTCUT}
-        raised = {name: "true" for name, link in flags.items() if link in links}
+        top = self._leading(report)
+        flags = {
+            "changed_by_turning": gravest_link(report.task) is Link.FALSIFIED,
+            "pose_identifies_source": any(map(is_shortcut, report.task)),
+        }
+        raised = {name: "true" for name, is_raised in flags.items() if is_raised}
         return {"task_verdict": top.verdict, "label": top.label, **raised}
 
     def _leading(self, report: Report) -> TaskResult:

@@ -4,6 +4,7 @@ The terminal, the page, the card, MLflow and pull requests all open with `headli
 and take their other sentences from here too.
 """
 
+from ...symmetry.audits.advice import is_shortcut
 from ...symmetry.results import BIAS_GRADES, Advice, BiasVerdict, GlobalResult
 from ..audits import tests_in, vocabulary
 from ..audits.base import Answer, Finding
@@ -104,7 +105,10 @@ def notes(report: Report) -> list[str]:
 
 
 def warnings(report: Report) -> list[str]:
-    return [vocabulary.without_remedy(formats.one_line(each.message)) for each in report.warnings]
+    """On a card, a later run can replace the result that a warning was about."""
+    void = None if any(map(is_shortcut, report.task)) else "pose_identifies_source"
+    messages = (each.message for each in report.warnings if each.code != void)
+    return [vocabulary.without_remedy(formats.one_line(message)) for message in messages]
 
 
 def remedy(report: Report) -> str:

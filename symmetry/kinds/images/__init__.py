@@ -15,7 +15,8 @@ IMAGES = Kind(
         "parts": Caption(
             "Frame or contents",
             "The frame is an image's outline, such as 4:3. It tells a turned copy from the stored "
-            "one whatever the image shows, so it is tested apart, and the verdict leaves it out.",
+            "one whatever the image shows, so it is tested apart. The verdict is that of the "
+            "central squares.",
         ),
         "bias in frame": Caption(
             "The frames are aligned, as when most images are wider than tall; the verdict leaves "

@@ -18,7 +18,7 @@ significant, chance = one_of([1e-9, 4e-4, 0.006]), one_of([0.02, 0.6])
 any_p = significant | chance
 # By verdict: the share of the way from guessing to the ceiling, and the p-value.
 _BIAS = {
-    "strong": (one_of([0.6, 0.9, 1.002]), significant),
+    "strong": (one_of([1.004, 0.6, 0.9]), significant),
     "moderate": (one_of([0.2, 0.5]), significant),
     "weak": (one_of([-0.3, 0.0004, 0.1]), significant),
     "detected": (one_of([-0.1, 0.1]), significant),
@@ -46,6 +46,10 @@ def labels(draw, name):
         views[0] = draw(small | large | st.just((None, None)))
         more["advice"] = draw(one_of(["unknown", "careful"]))
         more["reason"] = draw(one_of([None, "t could be as high as 1.2; audit more rows"]))
+    if verdict != "informative" and draw(one_of([False, False, True])):
+        more["pose_identifies_source"] = True
+        if verdict == "inconclusive":
+            more["advice"] = draw(one_of(["augment", "unknown"]))
     (t, p_value), second = views
     whole_row = second and reports.whole_row(*second)
     return reports.task(name, t, verdict, p_value, whole_row=whole_row, **more)
@@ -88,6 +92,7 @@ def any_report(draw):
     unit = "pixels" if kind == "image" else "bonds"
     names = ["cv", "gap"][: draw(one_of([1, 2, 0])) if "task" in tests else 0]
     warnings = {
+        "pose_identifies_source": "It is no reason to avoid augmentation.",
         "turned_copies": "The data is already augmented.",
         "low_power": "The verdict is open: m is high but not significant; audit more rows.",
         **({"shrunk": "The images were reduced to 32 pixels."} if kind == "image" else {}),

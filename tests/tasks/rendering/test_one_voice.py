@@ -7,7 +7,7 @@ import html
 import re
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from markdown_it import MarkdownIt
 
 from symaudit.tasks.publishing import discussions
@@ -55,7 +55,8 @@ def conflicts(audit, lines):
     text, data = "\n".join(lines).lower(), audit.dataset
     informative = [each for each in audit.task if each.verdict == "informative"]
     falsified = any(each.changed_by_turning for each in informative)
-    harmless = [t.verdict == "uninformative" or t.pose_identifies_source for t in audit.task]
+    shortcuts = [each for each in audit.task if each.pose_identifies_source]
+    harmless = [each.verdict == "uninformative" or each in shortcuts for each in audit.task]
     has_rows_left = (data.rows_total or 0) > data.rows_used + data.rows_skipped
     is_biased = audit.global_ is not None and audit.global_.verdict in BIASED
 
@@ -66,7 +67,8 @@ def conflicts(audit, lines):
         return [tuple(map(float, found)) for found in re.findall(pattern, text)]
 
     broken = {
-        "a signal without the verdict": not informative
+        "a shortcut that is not there": not shortcuts and says("shortcut|no reason to avoid"),
+        "a signal without the verdict": not (informative or shortcuts)
         and says(r"pose (alone )?helps to predict (it|the label)|partly guessed|changes it"),
         "better than the best": any(
             right > best for right, best in pairs(r"right ([\d.]+)% .*?([\d.]+)% the best possible")
@@ -95,7 +97,7 @@ def conflicts(audit, lines):
         "augmenting a false label": falsified and says(RECOMMENDS),
         "caution for a shortcut": harmless and all(harmless) and not falsified and says("may hurt"),
         "a pose is no mirror image": audit.group in ("o3", "d4", "flip", "mirror-x")
-        and says(r"pose is (?![^.]*mirror)"),
+        and says(r"row's pose is (?![^.]*mirror)"),
         "bits without a bias": says(r"bias is at least [\d.]+ bits") and not is_biased,
     }
     return [rule for rule, is_broken in broken.items() if is_broken]
@@ -107,6 +109,7 @@ def has_finding(audit):
     return (
         any(each.verdict in BIASED for each in graded)
         or any(each.verdict == "informative" for each in audit.task)
+        or any(each.pose_identifies_source and each.advice == "augment" for each in audit.task)
         or (audit.diagnosis is not None and audit.group in audit.diagnosis.broken)
     )
 
@@ -116,6 +119,7 @@ def has_finding(audit):
     derandomize=True,
     database=None,
     deadline=None,
+    phases=[Phase.generate],  # Shrinking a report takes a minute, and the rule's name says more.
     suppress_health_check=list(HealthCheck),
 )
 @given(any_report())

@@ -15,7 +15,7 @@ from ..results import (
     TaskResult,
     TaskVerdict,
 )
-from ..stats.levels import ALPHA, INFORMATIVE_T, corrected
+from ..stats.levels import INFORMATIVE_T, TASK_ALPHA, corrected
 from ..trial.results import Trial, TrialVerdict
 
 # What is left of an informative label whose evidence falls short.
@@ -239,7 +239,9 @@ def correct_for_labels(results: list[TaskResult]) -> list[TaskResult]:
             whole = replace(whole, p_value=corrected(whole.p_value, 1 / tested))
             result = replace(result, whole_row=whole)
         p_value = deciding_p_value(result)
-        if result.verdict != TaskVerdict.INFORMATIVE or (p_value is not None and p_value <= ALPHA):
+        if result.verdict != TaskVerdict.INFORMATIVE or (
+            p_value is not None and p_value <= TASK_ALPHA
+        ):
             return result
         reason = f"the signal is not significant among {tested} labels"
         warnings = [each for each in result.warnings if each.code not in NO_CLAIM]

@@ -1,80 +1,37 @@
-"""The task-dependent test: does the pose alone help to predict the label?"""
+"""The task-dependent test: does the pose help to predict the label?"""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import asdict, replace
 
 import numpy as np
-import torch
-from torch import Tensor
 
-from ..kinds.preparing import Prepared, check_options, prepare
+from ..kinds.preparing import check_options, prepare
 from ..learning.progress import Progress, silent
-from ..learning.targets import LabelTarget, class_target, make_target, other_readings
+from ..learning.targets import LabelTarget, make_target, other_readings, without_fill_values
 from ..options import Options
-from ..results import Recommendation, TaskResult, TaskVerdict
+from ..results import Recommendation, TaskResult, TaskVerdict, WholeRowResult
 from ..sample import Label, Sample
-from ..stats.levels import ALPHA, INFORMATIVE_T, MIN_UNITS_FOR_ABSENCE
-from ..stats.seeds import Seed, normal
-from .measures.ratio import Ratio, measure_ratio
+from ..stats.ids import Ids
+from ..stats.levels import INFORMATIVE_T, MIN_UNITS_FOR_ABSENCE, TASK_ALPHA
+from ..stats.seeds import Seed
+from .measures.probe import PoseProbe
+from .measures.ratio import Ratio, informative
+from .measures.whole_ratio import WholeRatio
+from .shortcuts import Shortcut, find_shortcut, possible_sources
 
-CANONICALIZERS = 5
 # In aligned rows, landmarks also tell of the shape. On 2,000 of QM9's molecules they put the upper
 # end for an invariant label at 1.17, where frames give 1.01, so their bound is that much higher.
-_LANDMARK_HIGH = 1.35
-_DRAWS = 7
+_LANDMARK_T = 1.35
 # Past this, t is mostly measured on frames that chance chose.
 _MAX_DEGENERATE_SHARE = 0.5
-
-
-class PoseProbe:
-    """The frames of one sample, from which any label can be predicted."""
-
-    def __init__(self, prepared: Prepared, seed: Seed) -> None:
-        self.rows, self.seed = prepared.rows, seed
-        self.units = prepared.units.ids
-        self.groupings = [ids for ids in (self.units, prepared.clusters) if ids is not None]
-        self.frames = [self.rows.frames(seed / number) for number in range(CANONICALIZERS)]
-        self.degenerate = round(np.mean([int(frame.degenerate.sum()) for frame in self.frames]))
-        self.elements = self._draws(seed / "poses")
-
-    def _draws(self, seed: Seed) -> Tensor:
-        generator = seed.on(self.rows.device)
-        orbits = self.rows.group.drawn_orbits(int(self.units.max()) + 1, _DRAWS, generator)
-        return orbits[torch.as_tensor(self.units, device=self.rows.device)]
-
-    def _views(self, elements: Tensor) -> Iterator[Tensor]:
-        for number, frames in enumerate(self.frames):
-            yield self.rows.frame_features(frames.elements, elements, self.seed / number / "waves")
-
-    def from_frames(self, target: LabelTarget) -> Ratio | None:
-        """The paper's t: from one frame at a time."""
-        views = self._views(self.elements)
-        return measure_ratio(views, self.elements, target, self.groupings, self.seed / "split")
-
-    def from_landmarks(self, target: LabelTarget, elements: Tensor | None = None) -> Ratio | None:
-        """The same ratio from axes, first bonds and the like, which one random frame can miss."""
-        elements = self.elements if elements is None else elements
-        view = self.rows.landmarks(elements)
-        return measure_ratio([view], elements, target, self.groupings, self.seed / "split")
-
-    def finds_planted_label(self, labelled: Tensor) -> bool:
-        """Pose the `labelled` rows at random, let the pose decide a class, and look for it."""
-        # Draws alone are exchangeable too, so the first of them can play the stored pose.
-        elements = self._draws(self.seed / "planted")[:, 1:]
-        landmarks = self.rows.landmarks(elements)
-        weights = normal((self.seed / "planted").on("cpu"), landmarks.shape[2]).to(landmarks)
-        decider = (landmarks[:, 0] - landmarks.mean(1)) @ weights
-        codes = (decider > decider.median()).long().masked_fill(~labelled, -1)
-        target = class_target(codes.cpu().numpy(), self.rows.device)
-        return not isinstance(target, str) and _informative(self.from_landmarks(target, elements))
-
-
-def _informative(ratio: Ratio | None) -> bool:
-    return ratio is not None and ratio.p_value <= ALPHA and ratio.t >= INFORMATIVE_T
-
-
-def _caution(ratio: Ratio) -> Recommendation:
-    return Recommendation.CAREFUL if ratio.low >= INFORMATIVE_T else Recommendation.UNKNOWN
+# On random poses any real gain shows a label that turning changes. A smaller one may be rounding.
+_SLIGHT_T = 1.05
+# With fewer, the predictor can fail to learn a class that needs the object, such as "upright" for
+# furniture. It then does equally badly in all poses, and its interval lies close around 1.
+_UNITS_TO_LEARN_A_CLASS = 350
+_TOO_FEW = "the classes have too few rows to learn whether a turn changes them; audit more rows"
+# A unit of fewer rows cannot teach a predictor its own label.
+_ROWS_TO_LEARN_A_UNIT = 10
 
 
 def run_task(
@@ -82,76 +39,150 @@ def run_task(
 ) -> TaskResult:
     check_options(replace(sample, labels=(label,)), options)
     prepared, seed = prepare(sample, options), Seed(options.seed) / "task"
-    metric = "balanced_accuracy" if label.kind == "class" else "mae"
-    undefined = TaskResult(label.name, label.kind, metric)
+    label = without_fill_values(label)
+    result = TaskResult(
+        label.name, label.kind, "balanced_accuracy" if label.kind == "class" else "mae"
+    )
     target = make_target(sample, label, prepared.rows.device, seed / "atoms")
     target = prepared.rows.cannot_predict(label) or target
     if isinstance(target, str):
         progress(1)
-        return replace(undefined, reason=target)
-    probe = PoseProbe(prepared, seed)
+        return replace(result, reason=target)
+    probe = PoseProbe(prepared, options, seed)
+    result = replace(result, degenerate_frames=probe.degenerate)
+    ratio = probe.from_frames(target, least_t=0)
     progress(0.3)
-    ratio = probe.from_frames(target)
-    progress(0.7)
     if ratio is None:
-        result = replace(undefined, reason="no class could be predicted for a held-out unit")
+        progress(1)
+        return replace(result, reason="no class could be predicted for a held-out unit")
+    result = replace(result, **asdict(ratio))
+    if whole := probe.from_whole_rows(target):
+        found = whole.ratio
+        result = replace(
+            result, whole_row=WholeRowResult(found.t, found.low, found.high, found.p_value)
+        )
+    progress(0.7)
+    if informative(ratio) or informative(whole and whole.ratio):
+        sources = possible_sources(probe, prepared.units, sample)
+        result = _explain_signal(result, probe, target, ratio, whole, sources)
     else:
-        verdict, advice, reason = _judge(probe, target, ratio)
-        if verdict == TaskVerdict.UNINFORMATIVE and (doubt := _doubt(probe, sample, label)):
-            verdict, (advice, reason) = TaskVerdict.INCONCLUSIVE, doubt
-        result = replace(undefined, **asdict(ratio), verdict=verdict, advice=advice, reason=reason)
+        reason = _doubt(probe, target, ratio, whole) or _hidden_signal(probe, sample, label)
+        result = replace(result, reason=reason)
+        if reason is None:
+            result = replace(
+                result, verdict=TaskVerdict.UNINFORMATIVE, advice=Recommendation.AUGMENT
+            )
+        if shortcut := _shortcut_to_units(probe, target, label.name):
+            result = replace(result, pose_identifies_source=True, warnings=[shortcut.caveat])
     progress(1)
-    return replace(result, degenerate_frames=probe.degenerate)
+    return result
 
 
-def _judge(probe: PoseProbe, target: LabelTarget, ratio: Ratio) -> tuple[str, str, str | None]:
-    """The verdict, the advice, and the reason if it is inconclusive."""
-    if _informative(ratio):
-        return TaskVerdict.INFORMATIVE, Recommendation.CAREFUL, None
+def _explain_signal(
+    result: TaskResult,
+    probe: PoseProbe,
+    target: LabelTarget,
+    ratio: Ratio,
+    whole: WholeRatio | None,
+    sources: Iterable[tuple[Ids, str]],
+) -> TaskResult:
+    """The pose predicts the label: through the rows' source, by deciding it, or by convention."""
+    found = [ratio, whole and whole.ratio]
+    for ids, noun in sources:
+        if shortcut := find_shortcut(probe, target, result.label, found, ids, noun):
+            return replace(
+                result,
+                reason=f"the pose predicts it only by telling which {noun} a row is from",
+                advice=Recommendation.AUGMENT if shortcut.all_there_is else Recommendation.UNKNOWN,
+                pose_identifies_source=True,
+                warnings=[shortcut.caveat],
+            )
+    # Aligned rows show each object in one pose, so only a label that is plainly a measure of the
+    # posed row is known to change. A vector or tensor is turned along with its row.
+    measured = whole is not None and whole.measured and informative(whole.ratio)
+    changed = target.kind in ("class", "scalar") and (measured or probe.poses_look_random())
+    return replace(
+        result,
+        verdict=TaskVerdict.INFORMATIVE,
+        advice=Recommendation.CAREFUL,
+        changed_by_turning=changed,
+    )
+
+
+def _shortcut_to_units(probe: PoseProbe, target: LabelTarget, name: str) -> Shortcut | None:
+    """What held-out units do not show: a model that is split by row can know each by its pose."""
+    if len(probe.units) < _ROWS_TO_LEARN_A_UNIT * (probe.units.max() + 1):
+        return None
+    by_row = probe.split_by_row()
+    ratio = by_row.from_frames(target)
+    if not informative(ratio):
+        return None
+    return find_shortcut(by_row, target, name, [ratio], probe.units, "unit")
+
+
+def _doubt(
+    probe: PoseProbe, target: LabelTarget, ratio: Ratio, whole: WholeRatio | None
+) -> str | None:
+    """Why a pose signal that was not found cannot be ruled out, if that is so."""
     richer = probe.from_landmarks(target)
-    if richer is not None and _informative(richer):
-        reason = (
+    if richer and informative(richer):
+        return (
             "a random frame shows little, but a richer view of the pose predicts the label "
             f"(t = {richer.t:.3g} from that)"
         )
-        return TaskVerdict.INCONCLUSIVE, _caution(richer), reason
     labelled = target.weights.sum(1) > 0
     count = len(np.unique(probe.units[labelled.cpu().numpy()]))
     if count < MIN_UNITS_FOR_ABSENCE:
-        reason = f"{count} independent units are too few to rule out a pose signal"
-    elif ratio.high >= INFORMATIVE_T or richer is None or richer.high >= _LANDMARK_HIGH:
-        reason = f"t could be as high as {INFORMATIVE_T}; audit more rows"
-    elif probe.degenerate > _MAX_DEGENERATE_SHARE * len(probe.rows):
-        reason = "most rows are too symmetric to have a frame"
-    elif probe.rows.blurred:
-        reason = "the coordinates are rounded too coarsely to rule out a pose signal"
-    elif not probe.finds_planted_label(labelled):
-        reason = "the test missed a pose-decided label planted in these rows; audit more rows"
-    else:
-        return TaskVerdict.UNINFORMATIVE, Recommendation.AUGMENT, None
-    return TaskVerdict.INCONCLUSIVE, Recommendation.UNKNOWN, reason
+        return f"{count} independent units are too few to rule out a pose signal"
+    if whole is None or max(ratio.high, whole.ratio.high) >= INFORMATIVE_T:
+        return f"t could be as high as {INFORMATIVE_T}; audit more rows"
+    # No predictor can gain a fifth on an accuracy that is this high already.
+    settled = whole.ratio.loss_rot * INFORMATIVE_T > 1
+    if target.kind == "class" and not settled and _too_few_to_learn(probe, target):
+        return _TOO_FEW
+    for column in filter(informative, whole.columns):
+        return f"the whole row predicts one column of the label (t = {column.t:.3g} for that)"
+    slight = whole.ratio.p_value <= TASK_ALPHA and whole.ratio.t >= _SLIGHT_T
+    if slight and probe.poses_look_random():
+        return "the poses look random, yet they tell a little of the label, so a turn may change it"
+    if probe.degenerate > _MAX_DEGENERATE_SHARE * len(probe.rows):
+        return "most rows are too symmetric to have a frame"
+    if probe.rows.blurred:
+        return "the coordinates are rounded too coarsely to rule out a pose signal"
+    if not probe.finds_planted_label(labelled):
+        return "the test missed a pose-decided label planted in these rows; audit more rows"
+    return None
 
 
-def _doubt(probe: PoseProbe, sample: Sample, label: Label) -> tuple[str, str] | None:
-    """The advice and the reason, if the pose predicts another reading of the label."""
+def _too_few_to_learn(probe: PoseProbe, classes: LabelTarget) -> bool:
+    """Unequal classes count for fewer units, since the rare ones limit what can be learnt."""
+    weights = np.bincount(probe.units, classes.weights[:, 0].cpu().numpy())
+    return bool(weights.sum() ** 2 < _UNITS_TO_LEARN_A_CLASS * np.square(weights).sum())
+
+
+def _hidden_signal(probe: PoseProbe, sample: Sample, label: Label) -> str | None:
+    """The reason for doubt, if the pose predicts another reading of the label."""
     if (readings := other_readings(label)) is None:
-        return (
-            Recommendation.UNKNOWN,
-            "the label has too many columns to rule out a pose signal in each",
-        )
+        return "the label has too many columns to rule out a pose signal in each"
     for reading in readings:
         target = make_target(sample, reading, probe.rows.device, probe.seed / "atoms")
         if isinstance(target, str):
             continue
+        # A number with two values is a class in all but name.
+        if (
+            target.values.shape[2] == 2
+            and label.kind == "scalar"
+            and _too_few_to_learn(probe, target)
+        ):
+            return _TOO_FEW
         for view, floor in (
             (probe.from_frames, INFORMATIVE_T),
-            (probe.from_landmarks, _LANDMARK_HIGH),
+            (probe.from_landmarks, _LANDMARK_T),
         ):
             ratio = view(target)
-            if ratio is not None and ratio.p_value <= ALPHA and ratio.t >= floor:
-                reason = (
+            if ratio and informative(ratio) and ratio.t >= floor:
+                return (
                     "the mean error hides it, but the pose predicts the label's ranks, rare "
                     f"values or direction (t = {ratio.t:.3g} for those)"
                 )
-                return _caution(ratio), reason
     return None

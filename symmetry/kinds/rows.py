@@ -19,7 +19,7 @@ from ..stats.copies import CopyDescriptor
 from ..stats.ids import Ids
 from ..stats.seeds import Seed, normal
 from .trial_inputs import TrialInputs
-from .whole_rows import WholeRows
+from .whole_rows import WholeRows, over_orbit
 
 _POSE_FEATURES = 64
 
@@ -140,9 +140,15 @@ class Rows(ABC):
         """The `sketch` or `picture` of an `Example`."""
         return {}
 
-    def whole_rows(self, seed: Seed) -> WholeRows:
-        """What the task test sees of a row beyond its frame."""
-        return WholeRows(self, seed)
+    def whole_rows(self, index: Tensor, elements: Tensor, seed: Seed) -> WholeRows:
+        """What the task test sees of the rows `index`, a rising one. By default their moments."""
+
+        def simplest(poses: Tensor) -> Tensor:
+            return self.moments(index, poses)[0]
+
+        measures, *details = self.moments(index, elements)
+        invariants = over_orbit(simplest, self.group, len(index), seed, self.device)
+        return WholeRows(invariants, measures, details)
 
     def cannot_predict(self, label: Label) -> str | None:
         """Why no pose of this kind can tell the label, if that is so."""

@@ -19,6 +19,10 @@ _ATOM_SLOTS = 4
 _FEW_VALUES, _MAX_COLUMNS = 10, 32
 # Values beyond these quantiles are pulled in: one wild row must not hide all the others.
 _TAIL = 0.002
+# The customary marks for "missing": 999 and its like, and 1e20 (in float32 too) or more.
+_NINES, _HUGE = [10**digits - 1 for digits in range(3, 10)], 9.9e19
+# A label that is itself huge, such as a density of carriers, does not leave such a gap below.
+_HUGE_GAP = 1e6
 
 
 @dataclass(frozen=True)
@@ -26,12 +30,18 @@ class LabelTarget:
     """values: (rows, slots, components). weights: (rows, slots), 0 where the label is missing.
 
     A per-atom label has a slot for each common species; any other has one. Class weights balance
-    the classes. Weights average 1 over the rows.
+    the classes. Weights average 1 over the rows. `values` are in multiples of `scale`.
     """
 
     kind: str
     values: Tensor
     weights: Tensor
+    scale: float = 1.0
+
+    @property
+    def sign(self) -> int:
+        """An accuracy is better when higher, and an error when lower."""
+        return 1 if self.kind == "class" else -1
 
     def posed(self, elements: Tensor) -> Tensor:
         """(rows, poses, slots, components): the label of each transformed row."""
@@ -74,8 +84,36 @@ def make_target(
         values = values - np.median(seen, 0)
     values = _without_tails(np.where(known[..., None], values, 0), known)
     weights = known * len(known) / known.sum()
-    as_tensors = (torch.as_tensor(part, device=device).float() for part in (values, weights))
-    return LabelTarget(label.kind, *as_tensors)
+    # A power of two changes no digit, and brings a label in any unit within float32's range.
+    scale = float(2.0 ** np.frexp(np.abs(values).max())[1])
+    scaled, shares = (torch.as_tensor(part, device=device) for part in (values / scale, weights))
+    return LabelTarget(label.kind, scaled.float(), shares.float(), scale)
+
+
+def without_fill_values(label: Label) -> Label:
+    """The label, missing where it holds a mark such as -9999 or 9.97e36 in place of a value."""
+    if label.kind != "class":
+        columns = label.values.reshape(len(label.values), -1).T
+        filled = np.stack([_filled(column) for column in columns], 1).reshape(label.values.shape)
+        return replace(label, values=np.where(filled, np.nan, label.values))
+    try:
+        filled = _filled(np.array(label.classes, float))
+    except ValueError:
+        return label
+    dropped = np.isin(label.values, np.flatnonzero(filled))
+    return replace(label, values=np.where(dropped, -1, label.values))
+
+
+def _filled(column: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Values that look like a mark, and lie too far from the others to be one of them."""
+    size = np.abs(column)
+    nines, huge = np.isin(np.floor(size), _NINES), size >= _HUGE
+    others = column[np.isfinite(column) & ~nines & ~huge]
+    if not len(others):
+        return np.zeros(len(column), bool)
+    low, high = others.min(), others.max()
+    outside = (column < low - (high - low)) | (column > high + (high - low))
+    return (nines & outside) | (huge & (size / _HUGE_GAP > max(-low, high)))
 
 
 def other_readings(label: Label) -> list[Label] | None:

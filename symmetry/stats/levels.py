@@ -2,6 +2,8 @@
 
 # Stricter than the usual 0.05, since a verdict is a public claim about someone else's data.
 ALPHA = 0.01
+# Either of the task test's two predictors can make a label informative, so they share the level.
+TASK_ALPHA = ALPHA / 2
 # Shares of the way from chance to the best possible m. The grades are a convention of ours.
 STRONG, MODERATE = 0.6, 0.2
 # With many rows a trifling t is significant, so the pose must also predict a fifth better.

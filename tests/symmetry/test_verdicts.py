@@ -185,10 +185,10 @@ def test_a_signal_that_the_mean_error_hides(relabel):
 
 
 def test_several_labels_share_the_level():
-    borderline = replace(task(FRAMES.swiss_roll(0.5, seed=0)), p_value=0.008)
+    borderline = replace(task(FRAMES.swiss_roll(0.5, seed=0)), p_value=0.004, whole_row=None)
     assert correct_for_labels([borderline])[0].verdict == "informative"
     for result in correct_for_labels([borderline] * 2):
-        assert (result.p_value, result.verdict, result.advice) == (0.016, "inconclusive", "unknown")
+        assert (result.p_value, result.verdict, result.advice) == (0.008, "inconclusive", "unknown")
 
 
 def test_the_seed_alone_decides_the_result():

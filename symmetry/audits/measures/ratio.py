@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import pad
 
@@ -12,7 +14,7 @@ from ...learning.regression import QUARTERS, cross_fit, predict
 from ...learning.targets import LabelTarget
 from ...stats.ids import Ids, means_by
 from ...stats.intervals import margin
-from ...stats.levels import corrected
+from ...stats.levels import INFORMATIVE_T, TASK_ALPHA, corrected
 from ...stats.pvalues import sum_p_value
 from ...stats.seeds import Seed
 from ...stats.splits import shuffled_ranks
@@ -28,7 +30,11 @@ class Ratio:
     high: float
     loss: float
     loss_rot: float
-    p_value: float
+    p_value: float = 1.0
+
+
+def informative(ratio: Ratio | None) -> bool:
+    return ratio is not None and ratio.p_value <= TASK_ALPHA and ratio.t >= INFORMATIVE_T
 
 
 def measure_ratio(
@@ -37,10 +43,12 @@ def measure_ratio(
     target: LabelTarget,
     groupings: list[Ids],
     seed: Seed,
+    least_t: float = 0.0,
 ) -> Ratio | None:
     """Average over `views`, each (rows, poses, features) under `elements`, the stored pose first.
 
     The first grouping is the units. None means that a score is zero, so there is no ratio.
+    The p-value takes time, and is left at 1 below the `least_t` that matters.
     """
     units = groupings[0]
     halves = shuffled_ranks(units, seed) % QUARTERS
@@ -58,21 +66,33 @@ def measure_ratio(
         rotated_scores.append(target.scores(guesses, truth[:, 1:]).mean(1))
     tables = torch.stack(stored_tables).cpu().numpy().astype(float)
     as_rotated = torch.stack(rotated_scores).cpu().numpy().astype(float)
-    as_stored = tables[..., 0]
+    ratio = ratio_of(tables[..., 0], as_rotated, target, groupings)
+    if ratio is None or ratio.t < least_t:
+        return ratio
+    return replace(ratio, p_value=exact_p_value(target.sign * tables.mean(0), units, halves < 2))
+
+
+def exact_p_value(merits: NDArray[np.floating], units: Ids, half: NDArray[np.bool_]) -> float:
+    """From (rows, poses) merits, the stored pose first. Each half was scored by the other's fit."""
+    p_values = [sum_p_value(means_by(merits[rows], units[rows])) for rows in (half, ~half)]
+    return corrected(min(p_values), 0.5)
+
+
+def ratio_of(
+    as_stored: NDArray[np.floating],
+    as_rotated: NDArray[np.floating],
+    target: LabelTarget,
+    groupings: list[Ids],
+) -> Ratio | None:
+    """t and its interval, from (views, rows) scores."""
     loss, loss_rot = float(as_stored.mean()), float(as_rotated.mean())
     if not (loss > 0 and loss_rot > 0):
         return None
-
-    # Accuracy is better when higher, and an error when lower.
-    sign = 1 if target.kind == "class" else -1
-    p_values = [
-        sum_p_value(means_by(sign * tables.mean(0)[half], units[half]))
-        for half in (halves < 2, halves >= 2)
-    ]
     influence = as_stored / loss - as_rotated / loss_rot
-    between_views = influence.mean(1).var(ddof=1) / len(tables) if len(tables) > 1 else 0.0
+    views = len(influence)
+    between_views = influence.mean(1).var(ddof=1) / views if views > 1 else 0.0
     half_width = margin(
         influence.mean(0), groupings, cross_fitted=True, extra_variance=float(between_views)
     )
-    t, factor = (loss / loss_rot) ** sign, math.exp(min(half_width, _LARGEST_LOG_MARGIN))
-    return Ratio(t, t / factor, t * factor, loss, loss_rot, corrected(min(p_values), 0.5))
+    t, factor = (loss / loss_rot) ** target.sign, math.exp(min(half_width, _LARGEST_LOG_MARGIN))
+    return Ratio(t, t / factor, t * factor, loss * target.scale, loss_rot * target.scale)

@@ -20,6 +20,7 @@ from ...stats.seeds import Seed
 from ..rows import Arrays, Frames, Patches, Rows, SubgroupSearch
 from ..trial_inputs import TrialInputs
 from ..vectors.rows import VectorRows
+from ..whole_rows import WholeRows
 from .arrays import clouds_from
 from .axis import SUBGROUP_COUNT, find_axis, search_coordinate_axes
 from .data import Clouds, check_coordinates
@@ -31,7 +32,7 @@ from .geometry.harmonics import DEGREES, harmonics, random_network, shape_irreps
 from .geometry.neighbours import bond_limit
 from .geometry.patches import patch_blocks
 from .geometry.tokens import Tokens, View, cell_directions, make_tokens
-from .predictor import WholeClouds
+from .predictor import whole_clouds
 from .scorer import cloud_learner
 from .sketches import sketch
 from .transformer import transformer_learner
@@ -190,8 +191,8 @@ class CloudRows(Rows):
         found = torch.cat([per_row(self.blocks, describe, 3), self._shape_irreps[:, 1:, :3]], 1)
         return normalize(found, dim=2)
 
-    def whole_rows(self, seed: Seed) -> WholeClouds:
-        return WholeClouds(self, seed)
+    def whole_rows(self, index: Tensor, elements: Tensor, seed: Seed) -> WholeRows:
+        return whole_clouds(self.blocks, index, elements, self.view.stored_origin, seed)
 
     def landmarks(self, elements: Tensor) -> Tensor:
         turned = turn(self._directions, elements)

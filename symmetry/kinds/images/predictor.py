@@ -1,7 +1,61 @@
 """What the task test sees of whole images."""
 
-from ..whole_rows import WholeRows
+import torch
+from torch import Tensor
+from torch.nn.functional import adaptive_avg_pool2d
+
+from ...groups.base import Group
+from ...groups.planar import turn_images
+from ...stats.seeds import Seed
+from ..whole_rows import WholeRows, over_orbit
+
+_SIDE, _COARSE_SIDE = 8, 3
+# Shares of an image's strongest contrast. Its object ends where a line of pixels stays below them.
+_FAINT, _PLAIN = 0.1, 0.5
 
 
-class WholeImages(WholeRows):
-    pass
+def whole_images(pixels: Tensor, group: Group, elements: Tensor, seed: Seed) -> WholeRows:
+    """(rows, channels, side, side) pixels under their `elements`."""
+    grey = pixels.mean(1, keepdim=True)
+    border = torch.cat([pixels[:, :, [0, -1]], pixels[..., [0, -1]].mT], 2).flatten(2)
+    ink = (pixels - border.median(2).values[..., None, None]).abs().mean(1, keepdim=True)
+    lines = torch.stack(
+        [_lines(grey[:, 0], ink[:, 0]), _lines(grey[:, 0].mT.flip(2), ink[:, 0].mT.flip(2))], 1
+    )
+    small, coarse = (
+        adaptive_avg_pool2d(maps, min(side, pixels.shape[3]))
+        for maps, side in ((grey, _SIDE), (torch.cat([pixels, ink], 1), _COARSE_SIDE))
+    )
+
+    def measures(poses: Tensor) -> Tensor:
+        # A line of a matrix says which stored axis comes to lie on the posed one, and which way.
+        towards = torch.cat([poses, -poses], 3).relu()
+        both_ways = torch.cat([_along(lines), _along(lines.flip(3))], 1)
+        along = (towards @ both_ways[:, None]).flatten(2)
+        return torch.cat([along, turn_images(coarse, poses).flatten(2)], 2)
+
+    tones = [*torch.std_mean(pixels, (2, 3), correction=0), pixels.amax((2, 3)), ink.mean((2, 3))]
+    invariants = torch.cat(
+        [*tones, over_orbit(measures, group, len(pixels), seed, pixels.device)], 1
+    )
+    return WholeRows(invariants, measures(elements), [turn_images(small, elements).flatten(2)])
+
+
+def _lines(grey: Tensor, ink: Tensor) -> Tensor:
+    """(rows, 4, side), per column from left to right: light, ink, most ink and roughness."""
+    return torch.stack([grey.mean(1), ink.mean(1), ink.amax(1), grey.diff(dim=1).abs().sum(1)], 1)
+
+
+def _along(lines: Tensor) -> Tensor:
+    """(rows, axes, n) from (rows, axes, 4, side): what a ruler laid along each axis would show."""
+    light, ink, peak, roughness = lines.unbind(2)
+    place = torch.linspace(-1, 1, lines.shape[3], device=lines.device)
+    shares = ink / ink.sum(2, keepdim=True).clamp(min=1e-9)
+    centre = shares @ place
+    found = [light @ place, light @ place.sign(), light @ place.abs(), roughness.sum(2), centre]
+    found.append(shares @ place.square() - centre.square())
+    for share in (_FAINT, _PLAIN):
+        inside = peak > share * peak.amax(2, keepdim=True)
+        started, unfinished = inside.cumsum(2) > 0, inside.flip(2).cumsum(2).flip(2) > 0
+        found += [started.sum(2), unfinished.sum(2), (started & unfinished).sum(2)]
+    return torch.stack(found, 2)

@@ -20,10 +20,11 @@ from ...stats.ids import Ids
 from ...stats.seeds import Seed, normal, uniform
 from ..rows import Arrays, Frames, Patches, Rows, SubgroupSearch
 from ..trial_inputs import TrialInputs
+from ..whole_rows import WholeRows
 from .arrays import images_from
 from .compression import has_corner_blocks
 from .data import Images, pictures
-from .predictor import WholeImages
+from .predictor import whole_images
 from .subgroups import OF_IMAGES
 from .trial import Pictures
 
@@ -141,8 +142,8 @@ class ImageRows(Rows):
         best = scores.topk(2).values
         return Frames(members[(scores + noise).argmax(1)], best[:, 0] - best[:, 1] < 1e-3)
 
-    def whole_rows(self, seed: Seed) -> WholeImages:
-        return WholeImages(self, seed)
+    def whole_rows(self, index: Tensor, elements: Tensor, seed: Seed) -> WholeRows:
+        return whole_images(self.clean[index], self.group, elements, seed)
 
     def landmarks(self, elements: Tensor) -> Tensor:
         side = self.clean.shape[3]

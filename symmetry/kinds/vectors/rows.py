@@ -17,8 +17,9 @@ from ...options import Options
 from ...stats.copies import CopyDescriptor
 from ...stats.seeds import Seed, normal
 from ..rows import Arrays, Frames, Patches, Rows
+from ..whole_rows import WholeRows
 from .data import Vectors
-from .predictor import WholeVectors
+from .predictor import whole_vectors
 
 _EPOCHS = {"quick": 4, "standard": 12, "thorough": 40}
 _WIDTH = 64
@@ -89,8 +90,8 @@ class VectorRows(Rows):
         target = torch.linspace(1, 0.4, self.group.dimension, device=self.device)
         return candidates[(self.vectors[:, 0] @ (target @ candidates).T).argmax(1)]
 
-    def whole_rows(self, seed: Seed) -> WholeVectors:
-        return WholeVectors(self, seed)
+    def whole_rows(self, index: Tensor, elements: Tensor, seed: Seed) -> WholeRows:
+        return whole_vectors(self.vectors[index], elements, seed)
 
     def landmarks(self, elements: Tensor) -> Tensor:
         return torch.cat(self._polynomials(normalize(self.vectors, dim=2), elements), 2)

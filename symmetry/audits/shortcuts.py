@@ -56,8 +56,7 @@ def find_shortcut(
     if (within := _within(target, members)) is not None:
         left.append(probe.from_frames(within, members))
         if len(found) > 1:
-            # Ranks keep the sources in scale by themselves, and a measure must match them.
-            whole = probe.from_whole_rows(target if target.kind == "scalar" else within, members)
+            whole = probe.from_whole_rows(within, members)
             left.append(whole and whole.ratio)
     for before, after in zip(found, left, strict=False):
         # A t that keeps half of its logarithm did not come from the sources.

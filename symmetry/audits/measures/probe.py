@@ -14,7 +14,7 @@ from ...kinds.whole_rows import WholeRows
 from ...learning.targets import LabelTarget, class_target
 from ...options import Options
 from ...stats.ids import Ids
-from ...stats.levels import ALPHA, INFORMATIVE_T
+from ...stats.levels import ALPHA, INFORMATIVE_T, MIN_UNITS_FOR_ABSENCE
 from ...stats.seeds import Seed, normal
 from ...stats.splits import spread_over_units
 from .moments import moment_p_value
@@ -103,6 +103,8 @@ class PoseProbe:
 
     def poses_look_random(self) -> bool:
         """If so, a label that no turn changes is predicted equally well in every pose."""
+        if self.units.max() + 1 < MIN_UNITS_FOR_ABSENCE:
+            return False
         return moment_p_value(self.seen, self.units, self.seed / "moments") > ALPHA
 
     def finds_planted_label(self, labelled: Tensor) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -37,19 +38,23 @@ class Shortcut:
     all_there_is: bool
 
 
+class Sources(NamedTuple):
+    """Sets of rows, what one is called, and a probe whose split runs through each of them."""
+
+    ids: Ids
+    noun: str
+    probe: PoseProbe
+
+
 def find_shortcut(
-    probe: PoseProbe,
-    target: LabelTarget,
-    label: str,
-    found: Sequence[Ratio | None],
-    sources: Ids,
-    noun: str,
+    sources: Sources, target: LabelTarget, label: str, found: Sequence[Ratio | None]
 ) -> Shortcut | None:
     """Tell the predictors each row's source, and see what is left of what they `found`.
 
     `found` is the ratio from frames, then the one from whole rows if that was measured.
     """
-    members = _members(sources, target.weights)
+    ids, noun, probe = sources
+    members = _members(ids, target.weights)
     if members.shape[1] < 2:
         return None
     left: list[Ratio | None] = []
@@ -72,15 +77,15 @@ def find_shortcut(
     return Shortcut(Caveat("pose_identifies_source", message), ruled_out)
 
 
-def possible_sources(probe: PoseProbe, units: Units, sample: Sample) -> Iterator[tuple[Ids, str]]:
-    """The sets of rows that reach across the split, and what one of them is called."""
+def possible_sources(probe: PoseProbe, units: Units, sample: Sample) -> Iterator[Sources]:
+    """The sets of rows that a pose could tell apart, though the units were held out."""
     if sample.sources is not None:
-        yield numbered(sample.sources), "source"
+        yield Sources(numbered(sample.sources), "source", probe)
     if units.runs is not None:
-        yield units.runs, "trajectory"
+        yield Sources(units.runs, "trajectory", probe)
     stated = sample.units is not None and numbered(sample.units).max() + 1 < len(sample)
     if not stated and sample.sources is None and _are_frames(probe, units):
-        yield _islands_of_pose(probe), "trajectory"
+        yield Sources(_islands_of_pose(probe), "trajectory", probe.split_by_row())
 
 
 def _are_frames(probe: PoseProbe, units: Units) -> bool:

@@ -11,13 +11,12 @@ from ..learning.targets import LabelTarget, make_target, other_readings, without
 from ..options import Options
 from ..results import Recommendation, TaskResult, TaskVerdict, WholeRowResult
 from ..sample import Label, Sample
-from ..stats.ids import Ids
 from ..stats.levels import INFORMATIVE_T, MIN_UNITS_FOR_ABSENCE, TASK_ALPHA
 from ..stats.seeds import Seed
 from .measures.probe import PoseProbe
 from .measures.ratio import Ratio, informative
 from .measures.whole_ratio import WholeRatio
-from .shortcuts import Shortcut, find_shortcut, possible_sources
+from .shortcuts import Shortcut, Sources, find_shortcut, possible_sources
 
 # In aligned rows, landmarks also tell of the shape. On 2,000 of QM9's molecules they put the upper
 # end for an invariant label at 1.17, where frames give 1.01, so their bound is that much higher.
@@ -26,6 +25,9 @@ _LANDMARK_T = 1.35
 _MAX_DEGENERATE_SHARE = 0.5
 # On random poses any real gain shows a label that turning changes. A smaller one may be rounding.
 _SLIGHT_T = 1.05
+# Among many classes a frame is right by chance so seldom that the interval of t is wide. One that
+# allows no more gain in accuracy than this is no reason for doubt, once whole rows show none.
+_SLIGHT_ACCURACY = 0.03
 # With fewer, the predictor can fail to learn a class that needs the object, such as "upright" for
 # furniture. It then does equally badly in all poses, and its interval lies close around 1.
 _UNITS_TO_LEARN_A_CLASS = 350
@@ -84,15 +86,15 @@ def _explain_signal(
     target: LabelTarget,
     ratio: Ratio,
     whole: WholeRatio | None,
-    sources: Iterable[tuple[Ids, str]],
+    sources: Iterable[Sources],
 ) -> TaskResult:
     """The pose predicts the label: through the rows' source, by deciding it, or by convention."""
     found = [ratio, whole and whole.ratio]
-    for ids, noun in sources:
-        if shortcut := find_shortcut(probe, target, result.label, found, ids, noun):
+    for each in sources:
+        if shortcut := find_shortcut(each, target, result.label, found):
             return replace(
                 result,
-                reason=f"the pose predicts it only by telling which {noun} a row is from",
+                reason=f"the pose predicts it only by telling which {each.noun} a row is from",
                 advice=Recommendation.AUGMENT if shortcut.all_there_is else Recommendation.UNKNOWN,
                 pose_identifies_source=True,
                 warnings=[shortcut.caveat],
@@ -117,7 +119,7 @@ def _shortcut_to_units(probe: PoseProbe, target: LabelTarget, name: str) -> Shor
     ratio = by_row.from_frames(target)
     if not informative(ratio):
         return None
-    return find_shortcut(by_row, target, name, [ratio], probe.units, "unit")
+    return find_shortcut(Sources(probe.units, "unit", by_row), target, name, [ratio])
 
 
 def _doubt(
@@ -134,7 +136,7 @@ def _doubt(
     count = len(np.unique(probe.units[labelled.cpu().numpy()]))
     if count < MIN_UNITS_FOR_ABSENCE:
         return f"{count} independent units are too few to rule out a pose signal"
-    if whole is None or max(ratio.high, whole.ratio.high) >= INFORMATIVE_T:
+    if whole is None or whole.ratio.high >= INFORMATIVE_T or _could_matter(ratio, target):
         return f"t could be as high as {INFORMATIVE_T}; audit more rows"
     # No predictor can gain a fifth on an accuracy that is this high already.
     settled = whole.ratio.loss_rot * INFORMATIVE_T > 1
@@ -152,6 +154,12 @@ def _doubt(
     if not probe.finds_planted_label(labelled):
         return "the test missed a pose-decided label planted in these rows; audit more rows"
     return None
+
+
+def _could_matter(ratio: Ratio, target: LabelTarget) -> bool:
+    if target.kind == "class" and (ratio.high - 1) * ratio.loss_rot < _SLIGHT_ACCURACY:
+        return ratio.t >= INFORMATIVE_T
+    return ratio.high >= INFORMATIVE_T
 
 
 def _too_few_to_learn(probe: PoseProbe, classes: LabelTarget) -> bool:

@@ -90,7 +90,9 @@ class Stages:
         spread = (self.weights * (taught - mean).square()).sum(0).sqrt()
         # All that varies in a column below this is float32's rounding.
         spread = spread.where(spread > 1e-5 * (mean.abs() + spread.max()), torch.inf)
-        return (taught - mean) / spread, (met - mean) / spread
+        taught, met = (taught - mean) / spread, (met - mean) / spread
+        # A row far beyond all that was taught, as with a rare element, would get a wild guess.
+        return taught, met.clamp(taught.amin(0) - 1, taught.amax(0) + 1)
 
     def most_telling(self, columns: Tensor) -> Tensor:
         """The column that explains most of what is still missed, beside the guesses so far."""

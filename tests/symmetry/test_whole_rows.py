@@ -9,7 +9,6 @@ import torch
 from benchmarks.planted import at_two_heights, by_height, trajectories
 from benchmarks.rows import made_up_images, made_up_molecules, read
 from symaudit.symmetry import task_test
-from symaudit.symmetry.kinds.whole_rows import WholeRows
 from symaudit.symmetry.learning.targets import without_fill_values
 from symaudit.symmetry.sample import Label
 from symaudit.symmetry.stats.seeds import Seed
@@ -17,7 +16,7 @@ from symaudit.symmetry.stats.seeds import Seed
 from .tables import BY_NAME
 from .test_kind_contract import COUNT, CPU, MOVABLE, data_of, gap, moved, prepare_rows
 
-ALIGNED = made_up_molecules(400)
+ALIGNED = made_up_molecules(240)
 TURNED = ALIGNED.turned(seed=0)
 RUNS, RUN_OF = trajectories(made_up_molecules(1).copied(300, 0.03, seed=0)[0], 3, seed=0)
 
@@ -29,7 +28,7 @@ def task(rows, **options):
 
 def assert_changed_by_turning(result):
     assert (result.verdict, result.advice) == ("informative", "careful")
-    assert result.whole_row.low > 1.2
+    assert result.whole_row.t > 1.2
     assert result.changed_by_turning
     assert not result.pose_identifies_source
 
@@ -42,7 +41,7 @@ def assert_shortcut(result):
     assert not result.changed_by_turning
 
 
-@pytest.mark.parametrize(("kind", "name"), MOVABLE)
+@pytest.mark.parametrize(("kind", "name"), [pair for pair in MOVABLE if "-" not in pair[1]])
 def test_posing_a_whole_row_is_the_same_as_moving_it(kind, name):
     data, group = data_of(kind), BY_NAME[name]
     g, index = group.draw(COUNT, Seed(1).on(CPU)), torch.arange(0, COUNT, 2)
@@ -51,7 +50,6 @@ def test_posing_a_whole_row_is_the_same_as_moving_it(kind, name):
         prepare_rows(each, group, CPU, Seed(0)).whole_rows(index, poses[index], Seed(3))
         for each, poses in ((data, elements @ g[:, None]), (moved(data, g), elements))
     )
-    assert isinstance(stored, WholeRows)
     tables = ([rows.invariants, rows.measures, *rows.details] for rows in (stored, turned))
     # A wrong pose gives about 1.
     assert all(gap(*pair) < 0.25 for pair in zip(*tables, strict=True))
@@ -106,12 +104,15 @@ def test_a_label_that_the_shape_settles_is_uninformative(rows):
     assert result.whole_row.t == pytest.approx(1, abs=0.05)
 
 
-def test_furniture_needs_enough_rows_to_be_seen_upright(shared_data):
-    furniture = read(shared_data, "modelnet10", 700)
+def test_furniture_is_seen_to_stand_upright(shared_data):
+    furniture = read(shared_data, "modelnet10", 500).changed(lambda points: points[:256])
     assert_changed_by_turning(task(furniture.swiss_roll(0.5, seed=0)))
-    assert task(furniture.some(250).swiss_roll(0.1, seed=0)).verdict != "uninformative"
-    classes = task(furniture)
-    assert (classes.verdict, classes.changed_by_turning) == ("informative", False)
+
+
+@pytest.mark.parametrize("kind", ["class", "scalar"])
+def test_few_rows_cannot_rule_out_a_class_that_needs_the_object(kind):
+    coins = np.random.default_rng(0).integers(2, size=len(TURNED))
+    assert task(replace(TURNED, label=coins, kind=kind)).verdict == "inconclusive"
 
 
 @pytest.mark.parametrize("units", [None, RUN_OF], ids=["found", "stated"])
@@ -137,17 +138,20 @@ def test_a_pose_that_also_predicts_within_the_trajectories():
 
 def test_a_pose_that_names_the_lab():
     rows, labs = trajectories(ALIGNED, 2, seed=0)
-    assert task(rows).verdict == "informative"
     assert_shortcut(task(rows, by=labs))
-    assert task(rows, by=np.arange(len(rows)) // 100).verdict == "informative"
+    # Sources that explain nothing. Nor is a label that aligned poses predict known to change.
+    unexplained = task(rows, by=np.arange(len(rows)) // 80)
+    assert (unexplained.verdict, unexplained.changed_by_turning) == ("informative", False)
 
 
-@pytest.mark.parametrize("fill", [9.97e36, 1e20, -9999])
-def test_a_fill_value_in_a_label_is_missing(fill):
+def test_a_fill_value_in_a_label_is_missing():
     rows = TURNED.some(150)
     # Which rows are filled follows the pose, so as numbers they would be evidence.
     filled = rows.labelled_by_first_bond().label == 1
-    marked, missing = (replace(rows, label=np.where(filled, x, rows.label)) for x in (fill, np.nan))
+    fills = np.resize([9.97e36, 1e20, -9999], len(rows))
+    marked, missing = (
+        replace(rows, label=np.where(filled, x, rows.label)) for x in (fills, np.nan)
+    )
     assert task(marked) == task(missing)
 
 

@@ -30,6 +30,8 @@ _TOLERANCE = 0.1
 _POOL_HITS, _MAX_POOL_ENTRIES = 32, 2**20
 # A draw far from the identity stands for this many uniform ones; see `_Draws`.
 _MAX_WEIGHT = 2
+# With more, the draws add little to what the rows leave uncertain, and cost much on few rows.
+_MAX_DRAWS = 19
 _SLOPES = (0.5, 1, 1.5, 2.5)
 _KNEE_QUANTILES = (0.03, 0.1, 0.3, 0.6, 1)
 _STRAY_SHARES = (0.002, 0.03, 0.2, 0.5, 0.9)
@@ -74,7 +76,8 @@ class _Draws:
 
     def __init__(self, experiment: Experiment, found: Measurement, seed: Seed) -> None:
         self.group: Group = experiment.rows.group
-        self.generator, self.count = seed.on(experiment.rows.device), found.logits.shape[1] - 1
+        self.generator = seed.on(experiment.rows.device)
+        self.count = min(found.logits.shape[1] - 1, _MAX_DRAWS)
         self.identity = self.group.identity(experiment.rows.device)
         self.pool = None
         if self.group.whole(experiment.rows.device) is None:

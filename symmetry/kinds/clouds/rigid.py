@@ -13,7 +13,7 @@ from .geometry.tokens import Tokens
 _recipe = partial(Recipe, batch=64, learning_rate=0.12, draws=7, stop_early=False)
 # Each costs about a third of the default scorer's training. A quick audit has no time for it.
 _RECIPES = {
-    "standard": _recipe(epochs=7, max_steps=400),
+    "standard": _recipe(epochs=7, min_steps=24, max_steps=400),
     "thorough": _recipe(epochs=15, min_steps=300, max_steps=2000),
 }
 _DIRECTIONS, _WIDTH = 4, 32

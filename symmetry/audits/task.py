@@ -31,7 +31,7 @@ _SLIGHT_ACCURACY = 0.03
 # With fewer, the predictor can fail to learn a class that needs the object, such as "upright" for
 # furniture. It then does equally badly in all poses, and its interval lies close around 1.
 _UNITS_TO_LEARN_A_CLASS = 350
-_TOO_FEW = "the classes have too few rows to learn whether a turn changes them; audit more rows"
+_TOO_FEW = "the classes have too few rows to learn whether a turn changes them"
 # A unit of fewer rows cannot teach a predictor its own label.
 _ROWS_TO_LEARN_A_UNIT = 10
 
@@ -137,7 +137,7 @@ def _doubt(
     if count < MIN_UNITS_FOR_ABSENCE:
         return f"{count} independent units are too few to rule out a pose signal"
     if whole is None or whole.ratio.high >= INFORMATIVE_T or _could_matter(ratio, target):
-        return f"t could be as high as {INFORMATIVE_T}; audit more rows"
+        return f"t could be as high as {INFORMATIVE_T}"
     # No predictor can gain a fifth on an accuracy that is this high already.
     settled = whole.ratio.loss_rot * INFORMATIVE_T > 1
     if target.kind == "class" and not settled and _too_few_to_learn(probe, target):
@@ -152,7 +152,7 @@ def _doubt(
     if probe.rows.blurred:
         return "the coordinates are rounded too coarsely to rule out a pose signal"
     if not probe.finds_planted_label(labelled):
-        return "the test missed a pose-decided label planted in these rows; audit more rows"
+        return "the test missed a pose-decided label planted in these rows"
     return None
 
 

@@ -78,8 +78,8 @@ class BiasTest(SymmetryTest[R]):
         return plots.estimate(name, result.m, result.low, result.high, self.answer_to(result).tone)
 
 
-def is_significant(p_value: float | None) -> bool:
-    return p_value is not None and p_value <= ALPHA
+def is_significant(p_value: float | None, level: float = ALPHA) -> bool:
+    return p_value is not None and p_value <= level
 
 
 def shown_verdict(result: Graded) -> str:

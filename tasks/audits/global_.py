@@ -55,7 +55,7 @@ class GlobalTest(BiasTest[GlobalResult]):
             ]
         found += [self.finding(vocabulary.caption(p.part, report).title, p) for p in whole.parts]
         values = self._ends(whole.by, self.most_values_kept if brief else self.most_values)
-        subject = f"Rows whose {self.by_column(report)} is"
+        subject = f"With {self.by_column(report)}"
         return found + [self.finding(subject, each, each.value) for each in values]
 
     def by_column(self, report: Report) -> str:
@@ -90,9 +90,13 @@ class GlobalTest(BiasTest[GlobalResult]):
         return found
 
     def legends(self, report: Report) -> list[str]:
-        ends = "Of many values of a column, only the most and the least biased are listed."
-        is_cut = len(self.results(report)[0].by) >= self.most_values_kept
-        return [self.legend, ends if is_cut else ""]
+        count = len(self.results(report)[0].by)
+        alone = (
+            "The rows of each value of a column are tested alone. Their classifier learns from "
+            "fewer rows, so it can score below that of all rows."
+        )
+        ends = "Of many values, only the most and the least biased are listed."
+        return [self.legend, alone if count else "", ends if count >= self.most_values_kept else ""]
 
     def panel(self, report: Report) -> Panel | None:
         def draw(canvas: Canvas, box: Box) -> str:
@@ -116,7 +120,7 @@ class GlobalTest(BiasTest[GlobalResult]):
         return plots.interval_chart("Accuracy m per class", rows, axis, width)
 
     def by_chart(self, whole: GlobalResult, width: int) -> str | None:
-        values = self._ends(whole.by, self.most_classes)
+        values = self._ends(whole.by, len(whole.by))
         if not (rows := [self.estimate(v.value, v) for v in values if v.m is not None]):
             return None
         axis = plots.accuracy_axis(rows, whole.ceiling)
@@ -136,8 +140,7 @@ class GlobalTest(BiasTest[GlobalResult]):
 
     def tags(self, report: Report) -> dict[str, str]:
         [whole] = self.results(report)
-        values = self._ends(whole.by, self.most_classes)
-        biased = ", ".join(formats.short_name(each.value) for each in values if self.finds(each))
+        biased = ", ".join(formats.short_name(each.value) for each in whole.by if self.finds(each))
         parts = {f"{part.part}_verdict": part.verdict for part in whole.parts}
         return {"verdict": whole.verdict, "biased_values": biased, **parts}
 

@@ -17,7 +17,7 @@ from ...symmetry.audits.advice import (
 from ...symmetry.learning.progress import Progress
 from ...symmetry.options import Options
 from ...symmetry.results import TaskResult, TaskVerdict, WholeRowResult
-from ...symmetry.stats.levels import INFORMATIVE_T
+from ...symmetry.stats.levels import INFORMATIVE_T, TASK_ALPHA
 from ..drawing import formats, plots
 from ..drawing.plots import Estimate
 from ..drawing.svg import Box, Canvas
@@ -85,9 +85,12 @@ class TaskTest(SymmetryTest[TaskResult]):
                 return Answer("Pose is a shortcut to it, of no use on new units", Tone.NOT_FOUND)
             rest = "" if link is Link.SHORTCUT else "; beyond that, the test could not tell"
             return Answer(f"Pose is a shortcut to it{rest}", self.answer(result.verdict).tone)
-        if result.verdict == TaskVerdict.INCONCLUSIVE and is_significant(deciding_p_value(result)):
+        if result.verdict == TaskVerdict.INCONCLUSIVE and is_significant(
+            deciding_p_value(result), TASK_ALPHA
+        ):
             return UNCONFIRMED
-        if any(is_significant(view.p_value) for view in _views(result)):
+        small = (view for view in _views(result) if (view.t or 0) < INFORMATIVE_T)
+        if any(is_significant(view.p_value) for view in small):
             return _SMALL_SIGNAL.get(result.verdict, self.answer(result.verdict))
         return self.answer(result.verdict)
 
@@ -190,7 +193,7 @@ class TaskTest(SymmetryTest[TaskResult]):
         ]
 
     def _deciding(self, result: TaskResult) -> TaskResult | WholeRowResult:
-        by_pose = is_significant(result.p_value) and (result.t or 0) >= INFORMATIVE_T
+        by_pose = is_significant(result.p_value, TASK_ALPHA) and (result.t or 0) >= INFORMATIVE_T
         whole = result.whole_row
         return whole if whole and self.finds(result) and not by_pose else result
 

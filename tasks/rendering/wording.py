@@ -116,7 +116,9 @@ def remedy(report: Report) -> str:
     dataset = report.dataset
     left = (dataset.rows_total or 0) - dataset.rows_used - dataset.rows_skipped
     is_held_back = any(warning.code == "download_budget" for warning in report.warnings)
-    verdicts = {c.verdict for test in tests_in(report) for c in test.claims(report).values()}
+    verdicts = {
+        getattr(r, "verdict", "") for test in tests_in(report) for r in test.results(report)
+    }
     if left <= 0 or is_held_back or not verdicts & {BiasVerdict.INCONCLUSIVE, BiasVerdict.DETECTED}:
         return ""
     return f"Where too few rows left a result open, audit more with --rows: {left:,} were not read."

@@ -21,7 +21,7 @@ _VIEW = {
     "orderByKey": "metrics.`m`",
     "orderByAsc": False,
     "selectedColumns": [
-        *(f"metrics.`{name}`" for name in ("m", "t")),
+        *(f"metrics.`{name}`" for name in ("m", "bits", "t")),
         *(f"tags.`{name}`" for name in ("verdict", "task_verdict", "group", "kind", "preserved")),
     ],
 }

@@ -46,10 +46,10 @@ def test_each_source_and_the_whole_row_are_shown():
 
 
 def test_a_card_keeps_both_ends_of_many_sources_until_they_are_measured_again():
-    many = [bias(0.6 + n / 1000, value=f"lab {n}") for n in range(300)]
+    many = [bias(0.6 + n / 1000, value=f"lab {n}") for n in range(20)]
     card = card_of(report(global_=whole(by=many)), report())
     kept = [each.value for each in only_entry(card).global_.by]
-    assert (kept[0], kept[-1], len(kept)) == ("lab 299", "lab 0", 6)
+    assert (kept[0], kept[-1], len(kept)) == ("lab 19", "lab 0", 6)
 
 
 def test_the_frame_is_named_apart_from_the_contents():

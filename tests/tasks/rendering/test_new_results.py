@@ -93,8 +93,8 @@ def test_both_p_values_are_corrected_for_the_number_of_labels():
             warnings=[Caveat("pose_identifies_source", "A shortcut.")],
         )
 
-    kept, lost = correct_for_labels([label(0.004), label(0.006)])
-    assert (kept.p_value, kept.whole_row.p_value, kept.verdict) == (0.002, 0.008, "informative")
+    kept, lost = correct_for_labels([label(0.002), label(0.003)])
+    assert (kept.p_value, kept.whole_row.p_value, kept.verdict) == (0.002, 0.004, "informative")
     assert (lost.verdict, lost.changed_by_turning, lost.warnings) == ("inconclusive", False, [])
 
 

@@ -62,7 +62,7 @@ def find_shortcut(
         left.append(probe.from_frames(within, members))
         if len(found) > 1:
             whole = probe.from_whole_rows(within, members)
-            left.append(whole and whole.ratio)
+            left.append(whole.ratio if whole else None)
     for before, after in zip(found, left, strict=False):
         # A t that keeps half of its logarithm did not come from the sources.
         kept = before and after and informative(before) and after.t**2 >= before.t

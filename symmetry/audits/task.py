@@ -64,7 +64,7 @@ def run_task(
             result, whole_row=WholeRowResult(found.t, found.low, found.high, found.p_value)
         )
     progress(0.7)
-    if informative(ratio) or informative(whole and whole.ratio):
+    if informative(ratio) or (whole and informative(whole.ratio)):
         sources = possible_sources(probe, prepared.units, sample)
         result = _explain_signal(result, probe, target, ratio, whole, sources)
     else:
@@ -89,7 +89,7 @@ def _explain_signal(
     sources: Iterable[Sources],
 ) -> TaskResult:
     """The pose predicts the label: through the rows' source, by deciding it, or by convention."""
-    found = [ratio, whole and whole.ratio]
+    found = [ratio, whole.ratio if whole else None]
     for each in sources:
         if shortcut := find_shortcut(each, target, result.label, found):
             return replace(
@@ -144,8 +144,10 @@ def _doubt(
         return _TOO_FEW
     for column in filter(informative, whole.columns):
         return f"the whole row predicts one column of the label (t = {column.t:.3g} for that)"
-    slight = whole.ratio.p_value <= TASK_ALPHA and whole.ratio.t >= _SLIGHT_T
-    if slight and probe.poses_look_random():
+    significant = whole.ratio.p_value <= TASK_ALPHA
+    if whole.coincides or (significant and whole.measured):
+        return "the label follows a measure that a turn changes, such as a height"
+    if significant and whole.ratio.t >= _SLIGHT_T and probe.poses_look_random():
         return "the poses look random, yet they tell a little of the label, so a turn may change it"
     if probe.degenerate > _MAX_DEGENERATE_SHARE * len(probe.rows):
         return "most rows are too symmetric to have a frame"

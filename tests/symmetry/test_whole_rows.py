@@ -66,6 +66,14 @@ def test_a_height_among_sizes_that_span_six_orders():
     assert_changed_by_turning(task(by_height(replace(rows, species=None))))
 
 
+def test_a_height_that_is_also_the_length_is_not_ruled_out():
+    rng = np.random.default_rng(0)
+    rods = rng.normal(size=(240, 100, 3)) * [1, 2, 4] * rng.uniform(0.5, 2, (240, 1, 1))
+    result = task(by_height(replace(ALIGNED, data=list(rods), species=None)))
+    assert result.whole_row.t < 1.2
+    assert "a turn changes" in result.reason
+
+
 def test_a_height_is_unchanged_by_spins_about_z():
     assert task(by_height(TURNED), group="so2-z").verdict == "uninformative"
 

@@ -30,11 +30,13 @@ class WholeRatio:
     """`columns` has a ratio for each column of a scalar label that has several.
 
     The label is `measured` if one measure of the stored row, such as its height, all but gives it.
+    It `coincides` with one if its ranks are that measure's, even where the shape gives them too.
     """
 
     ratio: Ratio
     columns: list[Ratio]
     measured: bool
+    coincides: bool
 
 
 class Guesses(NamedTuple):
@@ -80,7 +82,24 @@ def measure_whole_ratio(
     best = float(target.weights.mean()) if target.kind == "class" else 0
     _, turned, simple, blind = (abs(each.mean() - best) for each in _scores(guesses, target))
     measured = bool(simple <= min(_SETTLED * blind, _OF_TURNED * turned))
-    return WholeRatio(overall, [each for each in columns if each], measured)
+    coincides = target.kind == "scalar" and _coincides(rows, target.values[:, 0])
+    return WholeRatio(overall, [each for each in columns if each], measured, coincides)
+
+
+def _coincides(rows: WholeRows, labels: Tensor) -> bool:
+    """If each row stands on its longest axis, no predictor can tell its height from its length."""
+    truth, *tables = (
+        ranks_among(table, table) - 0.5
+        for table in (labels, rows.measures[:, 0], rows.measures[:, 1], rows.invariants)
+    )
+    negligible = _NEGLIGIBLE_ERROR * truth.abs().sum(0)
+    stored, turned, invariant = (
+        torch.minimum(*(torch.cdist(sign * truth.T, table.T, p=1).amin(1) for sign in (1, -1)))
+        for table in tables
+    )
+    # A tenth of what is negligible lets a tie count, whichever side the noise favours.
+    best = stored < torch.minimum(negligible, invariant + 0.1 * negligible)
+    return bool((best & (turned > stored + negligible)).any())
 
 
 def _cross_fit(

@@ -137,7 +137,7 @@ def _doubt(
     if count < MIN_UNITS_FOR_ABSENCE:
         return f"{count} independent units are too few to rule out a pose signal"
     if whole is None or whole.ratio.high >= INFORMATIVE_T or _could_matter(ratio, target):
-        return f"t could be as high as {INFORMATIVE_T}"
+        return f"t could be {INFORMATIVE_T} or more"
     # No predictor can gain a fifth on an accuracy that is this high already.
     settled = whole.ratio.loss_rot * INFORMATIVE_T > 1
     if target.kind == "class" and not settled and _too_few_to_learn(probe, target):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from ...symmetry.kinds.base import Caption
 from ...symmetry.kinds.figures import FigureData
 from ...symmetry.learning.progress import Progress
 from ...symmetry.options import Options
@@ -44,8 +45,7 @@ class GlobalTest(BiasTest[GlobalResult]):
 
     def findings(self, report: Report, *, brief: bool) -> list[Finding]:
         [whole] = self.results(report)
-        # Where a kind sets a part aside, the verdict is not that of whole rows.
-        rest = vocabulary.kind(report).captions.get("whole") if whole.parts else None
+        rest = self._rest(report)
         subject = rest.title if rest else f"Whole {vocabulary.nouns(report).rows}"
         found = [self.finding(subject, whole)]
         if brief and len(ends := self.abridged(whole).per_class) > 1:
@@ -57,6 +57,11 @@ class GlobalTest(BiasTest[GlobalResult]):
         values = self._ends(whole.by, self.most_values_kept if brief else self.most_values)
         subject = f"With {self.by_column(report)}"
         return found + [self.finding(subject, each, each.value) for each in values]
+
+    def _rest(self, report: Report) -> Caption | None:
+        """Where a kind sets a part aside, the verdict is not that of whole rows, but of this."""
+        has_parts = self.results(report)[0].parts
+        return vocabulary.kind(report).captions.get("whole") if has_parts else None
 
     def by_column(self, report: Report) -> str:
         return formats.short_name(report.settings.chosen().get("by") or "source")
@@ -100,15 +105,15 @@ class GlobalTest(BiasTest[GlobalResult]):
 
     def panel(self, report: Report) -> Panel | None:
         def draw(canvas: Canvas, box: Box) -> str:
-            plots.draw_panel(canvas, box, *self._whole_and_parts(*self.results(report)))
+            plots.draw_panel(canvas, box, *self._whole_and_parts(report))
             return "Bias (m)"
 
         # The local test's panel ends at whole rows.
         return None if report.local else Panel("bias", PANEL_WIDTH, draw)
 
-    def parts_chart(self, whole: GlobalResult, width: int) -> str:
+    def parts_chart(self, report: Report, width: int) -> str:
         description = "Accuracy m of whole rows and of their parts"
-        return plots.interval_chart(description, *self._whole_and_parts(whole), width)
+        return plots.interval_chart(description, *self._whole_and_parts(report), width)
 
     def class_chart(self, whole: GlobalResult, width: int) -> str:
         """m per class, highest first. Of many classes, both ends."""
@@ -126,8 +131,10 @@ class GlobalTest(BiasTest[GlobalResult]):
         axis = plots.accuracy_axis(rows, whole.ceiling)
         return plots.interval_chart("Accuracy m per value", rows, axis, width)
 
-    def _whole_and_parts(self, whole: GlobalResult) -> tuple[list[Estimate], Axis]:
-        rows = [self.estimate("whole", whole), *(self.estimate(p.part, p) for p in whole.parts)]
+    def _whole_and_parts(self, report: Report) -> tuple[list[Estimate], Axis]:
+        [whole], rest = self.results(report), self._rest(report)
+        name = rest.detail if rest else "whole"
+        rows = [self.estimate(name, whole), *(self.estimate(p.part, p) for p in whole.parts)]
         return rows, plots.accuracy_axis(rows, whole.ceiling)
 
     def metrics(self, report: Report) -> Iterator[Point]:
@@ -181,7 +188,7 @@ def bits_sentence(result: GlobalResult) -> str:
     if result.verdict not in BIAS_GRADES:
         return f"The estimate of {figure} is no finding; 0 means that all poses are equally common."
     if bits < _LEAST_BITS:
-        return f"The classifier measured {figure} of it, too little to say how confined poses are."
+        return f"A lower bound of {figure} is too loose to say how confined the poses are."
     share = f"{2**-bits:.0%}" if bits < 1 else f"1 in {2**bits:,.{int(bits < 3)}f}"
     return f"The bias is at least {figure}: as if only {share} of all possible poses occurred."
 

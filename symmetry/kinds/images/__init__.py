@@ -10,7 +10,7 @@ IMAGES = Kind(
     groups=PLANAR_GROUPS,
     roles=("image",),
     captions={
-        "whole": Caption("What the images show"),
+        "whole": Caption("What the images show", "contents"),
         "frame": Caption("The frame alone", "their frames are aligned"),
         "parts": Caption(
             "Frame or contents",
@@ -19,8 +19,8 @@ IMAGES = Kind(
             "central squares.",
         ),
         "bias in frame": Caption(
-            "The frames are aligned, as when most images are wider than tall; the verdict leaves "
-            "that out, and concerns only what the images show."
+            "The frames are aligned, as when most images are wide, or most tall; the verdict "
+            "leaves that out, and concerns only what the images show."
         ),
         "patches": Caption("Images of more than 32 pixels a side are shrunk to that first."),
         "shrunk": Caption("after shrinking to 32 pixels a side"),

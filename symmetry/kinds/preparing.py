@@ -84,7 +84,7 @@ def _prepare(
 ) -> Prepared:
     rows = kind.rows.prepare(sample.data, group, device, seed / "rows")
     given = np.arange(len(rows)) if sample.units is None else numbered(sample.units)
-    units = find_units(given, rows.copy_descriptors(seed / "units"), rows.identities())
-    return Prepared(
-        kind, rows, units, None if sample.clusters is None else numbered(sample.clusters)
-    )
+    descriptors = rows.copy_descriptors(seed / "units"), rows.pose_free_descriptor(seed / "turned")
+    units = find_units(given, *descriptors, rows.identities())
+    clusters = None if sample.clusters is None else numbered(sample.clusters)
+    return Prepared(kind, rows.settled(units.ids), units, clusters)

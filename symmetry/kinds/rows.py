@@ -22,6 +22,8 @@ from .trial_inputs import TrialInputs
 from .whole_rows import WholeRows, over_orbit
 
 _POSE_FEATURES = 64
+# A share of the moments' size, which allows for little more than storage's rounding.
+_SAME_ORBIT = 0.01
 
 
 @dataclass(frozen=True)
@@ -158,6 +160,10 @@ class Rows(ABC):
         """Per row, the element that brings it into a standard pose."""
         return self.group.inverse(self.frames(seed).elements)
 
+    def settled(self, units: Ids) -> "Rows":
+        """The rows with those marks of storage hidden that only independent units can show."""
+        return self
+
     def viewed(self, *, ordered: bool, stored_origin: bool) -> "Rows":
         """The same rows, with the order of their points or their origin in sight."""
         return self
@@ -171,6 +177,15 @@ class Rows(ABC):
     def parts(self) -> dict[str, "Rows"]:
         """Parts of a row that can be aligned on their own."""
         return {}
+
+    def pose_free_descriptor(self, seed: Seed) -> CopyDescriptor | None:
+        """What shows that a row is a turned copy of another. By default, for a small group only."""
+        if (whole := self.group.whole(self.device)) is None:
+            return None
+        index = torch.arange(len(self), device=self.device)
+        orbits = self.moments(index, whole.expand(len(self), *whole.shape))[-1]
+        features = orbits.sort(1).values.flatten(1)
+        return CopyDescriptor(features / features.norm(dim=1).mean().clamp(min=1e-30), _SAME_ORBIT)
 
     def identities(self) -> Tensor | None:
         """Per row, a number that rows share when they show one object in any pose."""

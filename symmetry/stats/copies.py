@@ -1,15 +1,17 @@
 """Finding sets of near-copies, such as frames and conformers, among the rows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 from torch import Tensor
+from torch.nn.functional import pad
 
 from .ids import Ids, means_by, numbered
 
@@ -29,6 +31,17 @@ _CHANCE_Z = 4
 _SEPARATED = 0.85
 # Stricter, for the loose descriptors under which whole classes look alike: only stray links out.
 _ISOLATED = 0.97
+# Among distinct rows in ten dimensions, one neighbour is this much nearer than the next 1 in 1,000.
+_GAP = 2
+# A share of the radius, within which rows are copies however many they are.
+_IDENTICAL = 0.02
+# All quarter turns and flips of three noisy copies.
+_MOST_COPIES = 24
+# Steps along the file. Rows further on are past most copies, but mostly of the same class still.
+_ADJACENT, _FURTHER_ON = range(1, 4), range(21, 46)
+# Adjacent rows are linked if fewer of those 50 are closer. That also joins three strangers in ten,
+# which costs some power; a copy left out would cost a false claim.
+_CLOSER = 3
 
 
 @dataclass(frozen=True)
@@ -37,26 +50,69 @@ class CopyDescriptor:
 
     `scrambled` describes the rows in independent random poses, to show how close chance gets.
     `join` says which become one set: all `close` rows; only sets that are `isolated` from all
-    other rows; or, where one family's close rows are many, all of those as one `run`.
+    other rows; or, where one family's close rows are many, all of those as one `run`; or rows
+    that are `adjacent` in the file and closer than those a little further on, at any distance.
+    Rows that are only `alike`, as two compounds of one shape are, are not called copies.
     """
 
     stored: Tensor
     radius: float
     scrambled: Tensor | None = None
     family: Tensor | None = None
-    join: Literal["close", "isolated", "run"] = "close"
+    join: Literal["close", "isolated", "run", "adjacent"] = "close"
+    alike: bool = False
+
+    @classmethod
+    def of_adjacent(cls, views: Sequence[Tensor]) -> Self:
+        """From (rows, features) views, of which any one may show the likeness."""
+        width = max(view.shape[1] for view in views)
+        stored = torch.stack([pad(view, (0, width - view.shape[1])) for view in views], 1)
+        return cls(stored, np.inf, join="adjacent", alike=True)
 
 
 def dominated(ids: Ids) -> bool:
     return bool(np.bincount(ids).max() > max(_DOMINANT_SHARE * len(ids), _FEW_ROWS))
 
 
-def find_copies(descriptors: Iterable[CopyDescriptor], identities: Tensor | None, ids: Ids) -> Ids:
-    """Merge the sets `ids` until near-copies, and a few rows of one identity, share a number."""
+def find_copies(descriptors: Iterable[CopyDescriptor], ids: Ids) -> Ids:
+    """Merge the sets `ids` until near-copies in one pose share a number."""
     for descriptor in descriptors:
-        ids = _joined_by(descriptor, ids)
-    if identities is None:
+        ids = (_joined_in_order if descriptor.join == "adjacent" else _joined_by)(descriptor, ids)
+    return ids
+
+
+def find_turned_copies(descriptor: CopyDescriptor, ids: Ids) -> Ids:
+    """Merge the sets `ids` whose rows have one pose-free descriptor.
+
+    Unlike frames, whose shapes form a continuum, copies lie far closer than any other row does.
+    """
+    points, family = descriptor.stored.cpu().numpy(), _families(descriptor)
+    rows = _typical(points, family, ids)
+    if len(rows) < 2:
         return ids
+    search = NeighbourSearch.through(points[rows], _GAP * descriptor.radius)
+
+    def links_of(values: NDArray[np.floating]) -> Ids:
+        links, distances = search.links(values[rows], family[rows], _MOST_COPIES)
+        last = np.diff(links[0], append=-1) != 0
+        # Beyond the last neighbour lies the end of the search, unless that was cut short.
+        cut_short = np.bincount(links[0], minlength=len(rows))[links[0]] >= _MOST_COPIES
+        following = np.where(last, ~cut_short, np.roll(distances, -1))
+        before_gap = (following > _GAP * distances) | (_GAP * distances < _IDENTICAL)
+        reach = np.full(len(rows), -1.0)
+        np.maximum.at(reach, links[0, before_gap], distances[before_gap])
+        return links[:, distances <= reach[links].min(0)]
+
+    links = links_of(points)
+    if descriptor.scrambled is not None:
+        chance = links_of(descriptor.scrambled.cpu().numpy()).shape[1]
+        if links.shape[1] <= 2 * chance + _CHANCE_Z * chance**0.5:
+            return ids
+    return _joined(ids, rows[links])
+
+
+def find_identical(identities: Tensor, ids: Ids) -> Ids:
+    """Merge the sets `ids` that hold the few rows of one identity."""
     _, first, family, sizes = np.unique(
         identities.cpu().numpy(), return_index=True, return_inverse=True, return_counts=True
     )
@@ -97,17 +153,47 @@ class NeighbourSearch:
         return np.stack([first[order], second[order]]), distances[order]
 
 
-def _joined_by(descriptor: CopyDescriptor, ids: Ids) -> Ids:
-    """Merge the sets that this descriptor shows to be copies. One typical row stands for each."""
-    points = descriptor.stored.cpu().numpy()
-    family = np.zeros(len(points), np.int64)
-    if descriptor.family is not None:
-        family = numbered(descriptor.family.cpu().numpy())
+def _families(descriptor: CopyDescriptor) -> Ids:
+    if descriptor.family is None:
+        return np.zeros(len(descriptor.stored), np.int64)
+    return numbered(descriptor.family.cpu().numpy())
+
+
+def _typical(points: NDArray[np.floating], family: Ids, ids: Ids) -> Ids:
+    """One row to stand for each set, unless it can have no copy."""
     order = np.lexsort((np.square(points - means_by(points, ids)[ids]).sum(1), ids))
     rows = order[np.unique(ids[order], return_index=True)[1]]
     # A row with no direction at all, such as a blank image, has no pose to share.
     rows = rows[np.abs(points[rows]).max(1) > 1e-3]
-    rows = rows[np.bincount(family[rows])[family[rows]] > 1]
+    return rows[np.bincount(family[rows])[family[rows]] > 1]
+
+
+def _joined_in_order(descriptor: CopyDescriptor, ids: Ids) -> Ids:
+    """Crops and resamplings of one row resemble each other little, but are saved side by side."""
+    rows = np.sort(np.unique(ids, return_index=True)[1])
+    points = descriptor.stored[rows]
+    if len(points) < 2 * _FURTHER_ON.start:
+        return ids
+
+    def apart(lag: int) -> NDArray[np.floating]:
+        return (points - points.roll(-lag, 0)).norm(dim=2).prod(1).cpu().numpy()
+
+    further = [np.roll(each, by) for lag in _FURTHER_ON for each in [apart(lag)] for by in (0, lag)]
+    close = np.sort(further, 0)[_CLOSER - 1]
+    linked = [apart(lag) ** 2 < close * np.roll(close, -lag) for lag in _ADJACENT]
+    chance = len(rows) * _CLOSER / len(further)
+    if linked[0].sum() <= 2 * chance + _CHANCE_Z * chance**0.5:
+        return ids
+    # A link also joins the rows that it passes over.
+    spans = zip(linked, _ADJACENT, strict=True)
+    first = np.flatnonzero(np.any([np.roll(x, by) for x, lag in spans for by in range(lag)], 0))
+    return _joined(ids, rows[np.stack([first, (first + 1) % len(rows)])])
+
+
+def _joined_by(descriptor: CopyDescriptor, ids: Ids) -> Ids:
+    """Merge the sets that this descriptor shows to be copies."""
+    points, family = descriptor.stored.cpu().numpy(), _families(descriptor)
+    rows = _typical(points, family, ids)
     if len(rows) < 2 or dominated(ids):
         return ids
     points, family = points[rows], family[rows]

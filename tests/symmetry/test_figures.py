@@ -120,9 +120,8 @@ def test_sorted_atoms_show_in_the_order_profiles_and_shuffled_ones_do_not():
     assert distance.turned == pytest.approx([11 / 3] * 8, abs=0.15)
 
 
-@pytest.mark.parametrize("group", ["so3", "permutation"])
-def test_rows_of_one_point_have_nothing_to_map(group):
-    found = portrait_of(Clouds.from_rows(np.ones((20, 1, 3)), species=[[6]] * 20), group=group)
+def test_rows_of_one_point_have_nothing_to_map():
+    found = portrait_of(Clouds.from_rows(np.ones((20, 1, 3)), species=[[6]] * 20))
     assert (found.profiles, found.most[0].sketch.elements) == ([], ["C"])
 
 

@@ -12,6 +12,7 @@ from symaudit.symmetry.audits.measures.moments import moment_p_value
 from symaudit.symmetry.groups.planar import turn_images
 from symaudit.symmetry.kinds import KINDS
 from symaudit.symmetry.kinds.clouds.data import Clouds
+from symaudit.symmetry.kinds.clouds.geometry.neighbours import first_points, nearest
 from symaudit.symmetry.kinds.images.data import Images
 from symaudit.symmetry.kinds.preparing import find_kind
 from symaudit.symmetry.kinds.vectors.data import Vectors
@@ -196,9 +197,9 @@ def test_neighbourhoods_cross_the_cell_boundary():
         cell=10 * np.eye(3),
     )
     rows = prepare_rows(data, BY_NAME["so3"], CPU, Seed(0))
-    nearest = rows.tokens.vectors[:, :, 0, 0]
-    outward = rows.tokens.vectors[:, :, -1, 0]
-    assert (nearest * outward.sign() > 0.5).all()
+    [block] = rows.stored_blocks
+    across = nearest(block, first_points(block, 2), 1).offsets[:, :, 0, 0]
+    assert (across * block.positions[..., 0].sign() - 1.026).abs().max() < 0.01
 
 
 def test_a_zero_cell_is_a_molecule():

@@ -35,7 +35,8 @@ def assert_no_bias(result, inconclusive_since=None):
 
 
 def ignore_copies(monkeypatch):
-    monkeypatch.setattr("symaudit.symmetry.stats.units.find_copies", lambda *given: given[-1])
+    monkeypatch.setattr("symaudit.symmetry.stats.units.find_copies", lambda _, ids: ids)
+    monkeypatch.setattr("symaudit.symmetry.stats.units.find_turned_copies", lambda _, ids: ids)
 
 
 def assert_fooled(result):
@@ -68,7 +69,7 @@ def test_rounded_coordinates(storage, monkeypatch):
     assert "rounded" in codes(result)
     monkeypatch.setattr(
         "symaudit.symmetry.kinds.clouds.geometry.blocks.dither",
-        lambda points, *_: (0, torch.zeros(len(points))),
+        lambda points, *_: (0 * points, torch.zeros(len(points))),
     )
     assert_fooled(audit(rows))
 

@@ -11,7 +11,7 @@ from ...learning.progress import Progress, silent
 from ...options import Options
 from ...results import BiasVerdict, Diagnosis, GlobalResult
 from ...sample import Sample
-from ...stats.ids import Ids
+from ...stats.ids import Ids, numbered
 from ...stats.levels import ALPHA, MIN_UNITS, corrected
 from ...stats.seeds import Seed
 from ...stats.splits import shuffled_ranks, spread_over_units
@@ -67,6 +67,7 @@ class _Search:
         whole, units = self.prepared.rows, self.prepared.units.ids
         index = allowed[spread_over_units(units[allowed], most, self.seed)]
         rows = whole.prepare(self.sample.data.take(index), whole.group, whole.device, self.seed)
+        rows = rows.settled(numbered(units[index]))
         stored_origin = self.options.origin == "stored"
         viewed = rows.viewed(ordered=self.options.ordered, stored_origin=stored_origin)
         return viewed, index

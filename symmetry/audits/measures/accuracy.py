@@ -41,6 +41,7 @@ class Experiment:
     clusters: Ids | None = None
     paired: bool = True
     runs: Ids | None = None
+    stated: bool = False
 
     @classmethod
     def of(
@@ -51,11 +52,13 @@ class Experiment:
         clusters, runs = (
             None if ids is None else ids[index] for ids in (prepared.clusters, prepared.units.runs)
         )
-        return cls(rows, learner, numbered(prepared.units.ids[index]), clusters, runs=runs)
+        ids = numbered(prepared.units.ids[index])
+        return cls(rows, learner, ids, clusters, runs=runs, stated=prepared.units.stated)
 
     @property
     def independent(self) -> int:
-        return len(np.unique(self.units if self.runs is None else self.runs))
+        """A run that was only found can pass through every pose, as a spinning molecule does."""
+        return len(np.unique(self.runs if self.stated and self.runs is not None else self.units))
 
 
 @dataclass(frozen=True)
@@ -87,9 +90,13 @@ def measure(experiment: Experiment, seed: Seed, progress: Progress) -> Measureme
     learned = measure_learned(experiment, seed, progress)
     p_value = corrected(learned.p_value, _LEARNED_SHARE)
     if p_value > _SETTLED_P:
-        moments = moment_p_value(experiment.rows, experiment.units, seed / "moments")
-        p_value = min(p_value, corrected(moments, 1 - _LEARNED_SHARE))
+        p_value = min(p_value, measure_moments(experiment, seed))
     return replace(learned, p_value=p_value)
+
+
+def measure_moments(experiment: Experiment, seed: Seed) -> float:
+    p_value = moment_p_value(experiment.rows, experiment.units, seed / "moments")
+    return corrected(p_value, 1 - _LEARNED_SHARE)
 
 
 def measure_learned(

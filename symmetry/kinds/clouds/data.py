@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ...errors import InputError
 from ...sample import Data
+from ..fill_values import absurd, customary_fills
 from .elements import atomic_numbers
 
 
@@ -66,6 +67,18 @@ class Clouds(Data):
         cell = None if self.cell is None else self.cell[index]
         pbc = None if self.pbc is None else self.pbc[index]
         return type(self)(self.positions[points], sizes, species, cell, pbc, self.oriented)
+
+    def spoiled(self) -> NDArray[np.bool_]:
+        starts = self.sizes.cumsum() - self.sizes
+        filled = np.any([customary_fills(axis) for axis in self.positions.T], 0)
+        rows = np.logical_or.reduceat(filled, starts)
+        largest = np.maximum.reduceat(
+            np.abs(self.positions).ravel(), starts * len(self.positions.T)
+        )
+        if self.cell is not None:
+            rows |= customary_fills(self.cell).any((1, 2))
+            largest = np.maximum(largest, np.abs(self.cell).max((1, 2)))
+        return rows | absurd(largest)
 
     def atoms(self) -> tuple[NDArray[np.int64], NDArray[np.int64] | None]:
         return self.sizes, self.species

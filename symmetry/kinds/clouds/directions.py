@@ -62,7 +62,9 @@ def cell_counts(vectors: Tensor) -> list[float]:
     """How many of (rows, 3) vectors point into each cell; a zero vector points nowhere."""
     vectors = vectors.cpu().double()
     view = vectors.new_tensor([DISC_RIGHT, DISC_UP, DISC_CENTRE])
-    seen = normalize(vectors[vectors.any(1)], dim=1, eps=1e-300) @ view.T
+    seen = (
+        normalize(vectors[vectors.any(1) & vectors.isfinite().all(1)], dim=1, eps=1e-300) @ view.T
+    )
     behind = seen[:, 2] < 0
     right, up, height = torch.where(behind[:, None], -seen, seen).T
     rings = len(RING_CELLS)

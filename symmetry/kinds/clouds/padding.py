@@ -7,6 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+# A larger row does not miss one point, while a false one at a fixed place would mark a direction.
+_SMALL_ROW = 32
+
 
 @dataclass(frozen=True)
 class Padding:
@@ -38,9 +41,11 @@ def learn_padding(rows: Sequence[NDArray[Any]]) -> Padding:
         return Padding()
     filled = [row for row in rows if is_filler(row[-1:])]
     runs = [row for row in filled if _last_run(row) > 1]
-    # If every row ends in one point at the origin, the molecules were built around that atom.
     if not runs and len(filled) < len(rows):
         runs = [row for row in filled if not np.nan_to_num(row[-1]).any()]
+    elif not runs and all(_same(row[-1], rows[0][-1]).all() for row in rows):
+        # Small rows that all end at the origin are molecules that were built around that atom.
+        runs = filled if rows[0][-1].any() or len(rows[0]) > _SMALL_ROW else []
     return Padding(float(runs[0][-1, 0]) if runs else None)
 
 

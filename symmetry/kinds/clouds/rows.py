@@ -27,9 +27,9 @@ from .data import Clouds, check_coordinates
 from .directions import direction_maps
 from .geometry import fingerprints
 from .geometry.axes import longest_axis, lopsidedness, plane_normal, second_moment, shortest_axis
-from .geometry.blocks import Block, make_blocks, per_row, take
+from .geometry.blocks import Block, length_unit, make_blocks, per_row, take
 from .geometry.harmonics import DEGREES, harmonics, random_network, shape_irreps, turned_moments
-from .geometry.neighbours import bond_limit
+from .geometry.neighbours import bond_limit, gathered
 from .geometry.patches import patch_blocks
 from .geometry.tokens import Tokens, View, cell_directions, make_tokens
 from .predictor import whole_clouds
@@ -52,6 +52,8 @@ class CloudRows(Rows):
         self, blocks: Sequence[Block], group: MatrixGroup, seed: Seed, bonds: float, view: View
     ) -> None:
         self.blocks, self.group, self.seed, self.view = blocks, group, seed, view
+        # Copies share the way that they were wrapped into their cell, which no scorer may see.
+        self.stored_blocks = blocks
         self.bond_limit = bonds
         self.device = blocks[0].rows.device
 
@@ -59,10 +61,12 @@ class CloudRows(Rows):
     def prepare(cls, clouds: Clouds, group: MatrixGroup, device: torch.device, seed: Seed) -> Self:
         blocks = make_blocks(clouds, (seed / "blocks").on(device))
         bonds = 0.0 if clouds.species is None else bond_limit(blocks)
-        rows = cls(blocks, group, seed, bonds, View())
-        steps, radii, offsets = per_row(
+        rows = cls(list(map(gathered, blocks)), group, seed, bonds, View())
+        rows.stored_blocks = blocks
+        lengths = per_row(
             blocks, lambda b: torch.stack([b.step, b.radius, b.centroid.norm(dim=1)], 1)
-        ).T
+        )
+        steps, radii, offsets = lengths.T.double() * length_unit(clouds)
         step = float((steps / radii).median())
         rows.blurred = step > _BLURRING_STEP
         if step > _NOTABLE_STEP:
@@ -209,7 +213,13 @@ class CloudRows(Rows):
     def copy_descriptors(self, seed: Seed) -> list[CopyDescriptor]:
         # Under a mirror, half the copies would still meet by chance.
         scrambling = self.group if self.group.members is None else SO3
-        return fingerprints.copy_descriptors(self.blocks, self._graphs, scrambling, seed)
+        found = fingerprints.copy_descriptors(self.stored_blocks, self._graphs, scrambling, seed)
+        if self.blocks[0].cell is not None:
+            found += fingerprints.cell_descriptors(self.blocks, scrambling, seed)
+        return found
+
+    def pose_free_descriptor(self, seed: Seed) -> CopyDescriptor:
+        return fingerprints.pose_free_descriptor(self.stored_blocks, self._graphs)
 
     def patches(self, count: int, seed: Seed) -> Iterator[Patches]:
         step = per_row(self.blocks, lambda block: block.step).median()

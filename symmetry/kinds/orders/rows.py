@@ -63,6 +63,7 @@ class OrderRows(Rows):
         self.group = Permutations(atoms.mask.shape[1])
         self.sizes = atoms.mask.sum(1)
         self.graphs: Tensor | None = None
+        self.pose_free: CopyDescriptor | None = None
 
     @classmethod
     def prepare(cls, clouds: Clouds, group: Group, device: torch.device, seed: Seed) -> Self:
@@ -80,6 +81,7 @@ class OrderRows(Rows):
         )
         if clouds.species is not None:
             rows.graphs = fingerprints.bond_graphs(blocks, bond_limit(blocks))
+        rows.pose_free = fingerprints.pose_free_descriptor(blocks, rows.graphs)
         return rows
 
     @classmethod
@@ -188,6 +190,9 @@ class OrderRows(Rows):
         formula = fingerprints.sum_hash(self.atoms.species, self.atoms.mask)
         family = formula if self.graphs is None else self.graphs
         return [CopyDescriptor(stored, 0.3, scrambled, family)]
+
+    def pose_free_descriptor(self, seed: Seed) -> CopyDescriptor | None:
+        return self.pose_free
 
     def patches(self, count: int, seed: Seed) -> Iterator[Patches]:
         for length in _RUN_LENGTHS:

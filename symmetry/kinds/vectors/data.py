@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ...errors import InputError
 from ...sample import Data
+from ..fill_values import absurd, customary_fills
 
 
 @dataclass(frozen=True)
@@ -26,3 +27,7 @@ class Vectors(Data):
 
     def take(self, index: NDArray[np.int64]) -> Self:
         return type(self)(self.values[index])
+
+    def spoiled(self) -> NDArray[np.bool_]:
+        filled = np.any([customary_fills(axis) for axis in self.values.T], 0)
+        return filled | absurd(np.abs(self.values).max(1))

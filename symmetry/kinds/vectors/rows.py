@@ -23,6 +23,9 @@ from .predictor import whole_vectors
 
 _EPOCHS = {"quick": 4, "standard": 12, "thorough": 40}
 _WIDTH = 64
+_DRAWS = 4
+# A few float32 errors of a vector of length 1.
+_SAME = 2e-6
 
 
 class VectorScorer(nn.Module):
@@ -42,6 +45,8 @@ class VectorRows(Rows):
 
     def __init__(self, vectors: Tensor, group: MatrixGroup) -> None:
         """vectors: (rows, count, dimension)."""
+        # First by the largest entry, whose square could leave the range of floats.
+        vectors = vectors / vectors.abs().max().clamp(min=torch.finfo(vectors.dtype).tiny)
         self.vectors = (vectors / vectors.norm(dim=2).mean().clamp(min=1e-30)).float()
         self.group, self.device = group, vectors.device
 
@@ -98,6 +103,24 @@ class VectorRows(Rows):
 
     def copy_descriptors(self, seed: Seed) -> list[CopyDescriptor]:
         return [CopyDescriptor(self.vectors.flatten(1), 1e-4)]
+
+    def pose_free_descriptor(self, seed: Seed) -> CopyDescriptor:
+        """How far the orbit reaches in a few directions; under an infinite group, the length."""
+        generator = seed.on(self.device)
+        vectors = self.vectors[:, 0]
+        if (members := self.group.members) is None:
+            # What no element moves, such as the axis of a spin, is the same in all copies.
+            drawn = self.group.draw(_DRAWS, generator)
+            moved = (drawn - self.group.identity(self.device)).flatten(0, 1)
+            _, sizes, axes = torch.linalg.svd(moved, full_matrices=False)
+            fixed = vectors @ (axes * (sizes < 1e-3)[:, None]).T
+            features = torch.cat([vectors.norm(dim=1, keepdim=True), fixed], 1)
+        else:
+            probes = members.to(vectors) @ normal(generator, self.group.dimension, _DRAWS)
+            features = torch.stack([(vectors @ each.T).amax(1) for each in probes.unbind(2)], 1)
+        # So few numbers also meet by chance, as they would after a little noise.
+        chance = features * (1 + 100 * _SAME * normal(generator, len(self), 1))
+        return CopyDescriptor(features, _SAME, chance)
 
     def patches(self, count: int, seed: Seed) -> Iterator[Patches]:
         raise InputError("A single vector has no patches; run the global test on it.")

@@ -10,13 +10,19 @@ from torch import Tensor
 
 from ....stats.seeds import normal, uniform
 from ..data import Clouds
-from .rounding import INSPECTED_POINTS, common_step, dither
+from .grids import INSPECTED_POINTS, common_steps
+from .lattices import reduction
+from .rounding import dither
+from .signatures import signature
 
 # Plain clouds are thinned to this. Atoms never are: their neighbours matter.
 MAX_CLOUD_POINTS = 1024
 LEADING_POINTS = 4
 _SIZE_RATIO = 1.35
 _TIE_BREAKING_NOISE = 2e-5
+_PROBED_ROWS = 500
+# Powers of two. Rows of this extent keep their unit, so that angstroms are still recognized.
+_USUAL_EXTENTS = range(-4, 11)
 
 
 @dataclass(frozen=True)
@@ -25,7 +31,9 @@ class Block:
 
     Points are in random order, hydrogen last, so the order in which they were stored cannot
     reach a scorer except through `place`. `positions` are relative to `centroid`.
-    `leading` is the first points in stored order. `step` is the storage precision.
+    `leading` is the first points in stored order. `step` is the storage precision. `signature`
+    is the same in every pose and order. `lattice` spans the periodic part of `cell` with the
+    shortest vectors, and is zero beyond them. All lengths are in the `length_unit`.
     """
 
     rows: Tensor
@@ -39,6 +47,8 @@ class Block:
     species: Tensor | None = None
     cell: Tensor | None = None
     pbc: Tensor | None = None
+    lattice: Tensor | None = None
+    signature: Tensor | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -81,18 +91,34 @@ def in_row_order(blocks: Sequence[Block], values: Sequence[Tensor]) -> Tensor:
     return torch.cat(list(values))[torch.cat([block.rows for block in blocks]).argsort()]
 
 
+def _probed(clouds: Clouds) -> NDArray[np.float64]:
+    """(rows, points, 3): evenly spread points of evenly spread rows."""
+    rows = np.arange(0, len(clouds), 1 + len(clouds) // _PROBED_ROWS)
+    starts, sizes = (clouds.sizes.cumsum() - clouds.sizes)[rows, None], clouds.sizes[rows, None]
+    return clouds.positions[starts + np.arange(INSPECTED_POINTS) * sizes // INSPECTED_POINTS]
+
+
+def length_unit(clouds: Clouds) -> float:
+    """A power of two that brings the rows to a size whose squares and cubes float32 can hold."""
+    lengths = np.ptp(_probed(clouds), axis=1).max(1)
+    if clouds.cell is not None:
+        lengths = np.abs(clouds.cell).max((1, 2))
+    if not lengths.any():
+        lengths = np.abs(clouds.positions).max(1)
+    exponent = int(np.frexp(np.median(lengths[lengths > 0]))[1]) if lengths.any() else 0
+    return 1.0 if exponent in _USUAL_EXTENTS else 2.0 ** (exponent - 3)
+
+
 def make_blocks(clouds: Clouds, generator: torch.Generator) -> list[Block]:
-    starts = clouds.sizes.cumsum() - clouds.sizes
-    probed = np.arange(0, len(clouds), 1 + len(clouds) // 2000)
-    head = np.minimum(np.arange(INSPECTED_POINTS), clouds.sizes[probed, None] - 1)
-    common = common_step(torch.from_numpy(clouds.positions[starts[probed, None] + head]))
+    starts, unit = clouds.sizes.cumsum() - clouds.sizes, length_unit(clouds)
+    common = common_steps(_probed(clouds) / unit) * unit
     buckets = np.ceil(np.log(np.maximum(clouds.sizes, 6)) / np.log(_SIZE_RATIO))
     blocks = []
     for bucket in np.unique(buckets):
         rows = np.flatnonzero(buckets == bucket)
         pieces = 1 + 4 * len(rows) * clouds.sizes[rows].max() // _budget(generator.device)
         for piece in np.array_split(rows, min(pieces, len(rows))):
-            blocks.append(_block(clouds, piece, starts[piece], common, generator))
+            blocks.append(_block(clouds, piece, starts[piece], common, unit, generator))
     return blocks
 
 
@@ -100,7 +126,8 @@ def _block(
     clouds: Clouds,
     rows: NDArray[np.int64],
     starts: NDArray[np.int64],
-    common: float,
+    common: NDArray[np.float64],
+    unit: float,
     generator: torch.Generator,
 ) -> Block:
     def on_device(array: NDArray) -> Tensor:
@@ -112,17 +139,23 @@ def _block(
     source = starts[:, None] + np.minimum(slots, sizes[:, None] - 1)
     stored, mask = on_device(clouds.positions.take(source, 0)), on_device(slots < sizes[:, None])
     species = None if clouds.species is None else on_device(clouds.species[source])
-    noise, step = dither(stored, common, species is not None, generator)
-    centroid = (stored * mask[..., None]).sum(1, keepdim=True) / on_device(sizes)[:, None, None]
-    cell = pbc = None
-    if clouds.cell is not None and clouds.pbc is not None:
-        cell, pbc = on_device(clouds.cell[rows]).float(), on_device(clouds.pbc[rows])
-        cell_noise = 0.5 * step[:, None, None] * normal(generator, *cell.shape)
-        cell = cell + cell_noise * cell.any(2, keepdim=True)
-    block = centred_block(
-        on_device(rows), (stored - centroid).float() + noise, mask, species, generator
+    counts = on_device(sizes)
+    noise, step = dither(stored, counts, on_device(common), species is not None, generator)
+    centroid = (stored * mask[..., None]).sum(1, keepdim=True) / counts[:, None, None]
+    centred, noise, centroid, step = (
+        (lengths / unit).float() for lengths in (stored - centroid, noise, centroid[:, 0], step)
     )
-    return replace(block, centroid=centroid[:, 0].float(), step=step, cell=cell, pbc=pbc)
+    block = centred_block(on_device(rows), centred + noise, mask, species, generator)
+    block = replace(
+        block, centroid=centroid, step=step, signature=signature(centred, mask, species)
+    )
+    if clouds.cell is None or clouds.pbc is None:
+        return block
+    vectors, pbc = clouds.cell[rows] / unit, clouds.pbc[rows]
+    cell = on_device(vectors)
+    cell = cell + 0.5 * step[:, None, None] * normal(generator, *cell.shape) * cell.any(2, True)
+    lattice = on_device(reduction(vectors, pbc)) @ cell
+    return replace(block, cell=cell.float(), pbc=on_device(pbc), lattice=lattice.float())
 
 
 def centred_block(

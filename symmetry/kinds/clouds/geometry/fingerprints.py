@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -16,7 +17,7 @@ from .blocks import Block, in_row_order, per_row, take
 _WAVES = 16
 _MAX_GRAPH_ATOMS = 256
 _GRAPH_ROUNDS = 4
-_TRACKED_POINTS = 12
+_TRACKED_POINTS, _SOME_POINTS = 12, 256
 # Up to this many rows of one molecule are kept together anyway, by their bond graph.
 _FEW_FRAMES = 5
 # Radii between unit vectors. On real molecules and shapes, under 1% of randomly turned copies come
@@ -26,6 +27,10 @@ _SPECTRUM_RADIUS, _TRACKED_RADIUS, _ATTITUDE_RADIUS, _OUTLINE_RADIUS = 0.2, 0.3,
 _CELL_RADIUS = 0.05
 # Waves about as long as a row's radius show its detail, and longer than the row only its outline.
 _DETAIL, _OUTLINE = 6.0, 2.5
+# Allows for noise of 3% of a row's radius, as augmentation adds it.
+_SIGNATURE_RADIUS = 0.05
+# Atoms that fill a cubic cell have a radius of half its side. With less, it is a box around them.
+_FILLING = 0.3
 
 
 def _mixed(values: Tensor) -> Tensor:
@@ -72,15 +77,33 @@ def cells(blocks: Sequence[Block]) -> Tensor:
     return in_row_order(blocks, [block.cell for block in blocks if block.cell is not None])
 
 
-def _spectrum(block: Block, waves: Tensor) -> Tensor:
-    """The cloud's Fourier transform at (rows, 3, waves), less its mean over all rotations."""
+def _spectrum(block: Block, waves: Tensor, exact: bool) -> Tensor:
+    """The cloud's Fourier transform at (rows, 3, waves), less its mean over all rotations.
+
+    If `exact`, atoms of other elements or at another scale give another one.
+    """
     reach = block.positions / block.radius[:, None, None]
     weights = (block.mask if block.species is None else block.mask * block.species.sqrt())[:, None]
-    weights = weights.float()
     phases = reach @ waves
     isotropic = torch.sinc(reach.norm(dim=2) * waves[0, :, 0].norm() / torch.pi)[..., None]
-    parts = [weights @ phases.cos() - weights @ isotropic, weights @ phases.sin()]
-    return normalize(torch.cat(parts, 2)[:, 0], dim=1)
+    real, imaginary = phases.cos() - isotropic, phases.sin()
+    if exact and block.species is not None:
+        # Each element shifts each wave by its own angle, and 10% in size shifts all by 0.3.
+        counted = torch.arange(1, 1 + _WAVES, device=waves.device)
+        shifts = 2.3 * block.species[..., None] * counted + 3 * block.radius.log()[:, None, None]
+        cos, sin = shifts.cos(), shifts.sin()
+        real, imaginary = real * cos - imaginary * sin, real * sin + imaginary * cos
+    return normalize((weights.float() @ torch.cat([real, imaginary], 2))[:, 0], dim=1)
+
+
+def _power(block: Block, waves: Tensor) -> Tensor:
+    """The strength of each wave, which a part of the cloud has too, wherever its centre lies."""
+    phases, weights = (
+        block.positions[:, :_SOME_POINTS] @ waves,
+        block.mask[:, None, :_SOME_POINTS].float(),
+    )
+    strength = ((weights @ phases.cos()).square() + (weights @ phases.sin()).square())[:, 0] ** 0.5
+    return normalize(strength - strength.mean(1, keepdim=True), dim=1)
 
 
 def _tracked(block: Block) -> Tensor:
@@ -103,33 +126,71 @@ def _attitudes(tracked: Tensor, family: Tensor) -> Tensor:
     return torch.linalg.solve_ex(spread + ridge, reference.mT @ tracked).result.nan_to_num(0, 0, 0)
 
 
+def _turns(blocks: Sequence[Block], group: MatrixGroup, seed: Seed) -> Tensor:
+    return group.draw(sum(map(len, blocks)), (seed / "turns").on(blocks[0].rows.device))
+
+
+def _of_vectors(
+    values: Tensor, turns: Tensor, radius: float, family: Tensor | None
+) -> CopyDescriptor:
+    stored, scrambled = (normalize(v.flatten(1), dim=1) for v in (values, values @ turns))
+    return CopyDescriptor(stored, radius, scrambled, family)
+
+
 def copy_descriptors(
     blocks: Sequence[Block], graphs: Tensor | None, group: MatrixGroup, seed: Seed
 ) -> list[CopyDescriptor]:
     """Close copies of any rows; looser ones among rows that are plainly the same object."""
-    device, count = blocks[0].rows.device, sum(map(len, blocks))
-    turns = group.draw(count, (seed / "turns").on(device))
-    directions = normalize(normal((seed / "waves").on("cpu"), 3, _WAVES), dim=0).to(device)
+    turns, atoms = _turns(blocks, group, seed), blocks[0].species is not None
+    directions = normalize(normal((seed / "waves").on("cpu"), 3, _WAVES), dim=0).to(turns)
 
-    def spectra(frequency: float, radius: float, family: Tensor | None) -> CopyDescriptor:
+    def spectra(frequency: float, radius: float, exact: bool = False) -> CopyDescriptor:
         waves = frequency * directions
-        stored = per_row(blocks, lambda b: _spectrum(b, waves[None]), _WAVES)
-        scrambled = per_row(blocks, lambda b: _spectrum(b, turns[b.rows] @ waves), _WAVES)
-        return CopyDescriptor(stored, radius, scrambled, family)
-
-    def vectors(values: Tensor, radius: float, family: Tensor) -> CopyDescriptor:
-        stored, scrambled = (normalize(v.flatten(1), dim=1) for v in (values, values @ turns))
-        return CopyDescriptor(stored, radius, scrambled, family)
+        stored = per_row(blocks, lambda b: _spectrum(b, waves[None], exact), _WAVES)
+        scrambled = per_row(blocks, lambda b: _spectrum(b, turns[b.rows] @ waves, exact), _WAVES)
+        return CopyDescriptor(stored, radius, scrambled)
 
     formulas = composition(blocks)
     family = formulas if graphs is None else graphs
     tracked = per_row(blocks, _tracked)
-    found = [spectra(_DETAIL, _SPECTRUM_RADIUS, None)]
-    if blocks[0].species is not None and family.unique(return_counts=True)[1].max() > _FEW_FRAMES:
-        attitudes = vectors(_attitudes(tracked, family), _ATTITUDE_RADIUS, family)
+    found = [spectra(_DETAIL, _SPECTRUM_RADIUS, exact=True)]
+    if atoms and family.unique(return_counts=True)[1].max() > _FEW_FRAMES:
+        attitudes = _of_vectors(_attitudes(tracked, family), turns, _ATTITUDE_RADIUS, family)
         found.append(replace(attitudes, join="isolated"))
-        found.append(replace(spectra(_OUTLINE, _OUTLINE_RADIUS, family), join="run"))
-    found.append(vectors(tracked, _TRACKED_RADIUS, formulas))
-    if blocks[0].cell is not None:
-        found.append(vectors(cells(blocks), _CELL_RADIUS, formulas))
-    return found
+        found.append(replace(spectra(_OUTLINE, _OUTLINE_RADIUS), family=family, join="run"))
+    found.append(_of_vectors(tracked, turns, _TRACKED_RADIUS, family))
+    if atoms:
+        found.append(replace(spectra(_DETAIL, _SPECTRUM_RADIUS), alike=True))
+    radius = per_row(blocks, lambda block: block.radius).median()
+    many = normalize(normal((seed / "parts").on("cpu"), 3, 3 * _WAVES), dim=0).to(turns) / radius
+    frequencies = (_OUTLINE, _DETAIL, 2 * _DETAIL) if atoms else (_OUTLINE, _DETAIL)
+    views = [per_row(blocks, partial(_power, waves=f * many), 3 * _WAVES) for f in frequencies]
+    return [*found, CopyDescriptor.of_adjacent(views)]
+
+
+def cell_descriptors(
+    blocks: Sequence[Block], group: MatrixGroup, seed: Seed
+) -> list[CopyDescriptor]:
+    """The frames of one run share their cell. Molecules that share a box have nothing in common."""
+
+    def filled(block: Block) -> Tensor:
+        assert block.cell is not None and block.lattice is not None
+        wide = block.radius > _FILLING * block.lattice[:, 0].norm(dim=1)
+        return block.cell * (wide | (block.mask.sum(1) == 1))[:, None, None]
+
+    turns = _turns(blocks, group, seed)
+    same = _of_vectors(per_row(blocks, filled), turns, _CELL_RADIUS, composition(blocks))
+    # Defects and substitutions of one crystal keep its cell.
+    return [same, replace(_of_vectors(cells(blocks), turns, _CELL_RADIUS, None), alike=True)]
+
+
+def pose_free_descriptor(blocks: Sequence[Block], graphs: Tensor | None) -> CopyDescriptor:
+    def describe(block: Block) -> Tensor:
+        assert block.signature is not None
+        if block.lattice is None:
+            return block.signature
+        return torch.cat([block.signature, (block.lattice.norm(dim=2) + 1e-3).log()], 1)
+
+    # Isomers can have much the same shape.
+    family = composition(blocks) if graphs is None and blocks[0].species is not None else graphs
+    return CopyDescriptor(per_row(blocks, describe), _SIGNATURE_RADIUS, family=family)

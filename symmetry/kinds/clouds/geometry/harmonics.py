@@ -6,12 +6,12 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from ....groups.base import turn
 from ....stats.seeds import Seed, normal
 from .blocks import Block
 
 DEGREES = range(1, 7)
-_NODES = 24
+# Vectors whose harmonics fit in the processor's cache, which makes them several times faster.
+_CACHED = 2**14
 _LAYERS = 3
 # 10 and 100 times the noise that breaks ties, which is all that points anywhere in a symmetric row.
 _LEAST_STRENGTH, _LEAST_SPREAD = 2e-4, 2e-3
@@ -21,7 +21,10 @@ def harmonics(vectors: Tensor, degrees: range) -> Tensor:
     """Real solid harmonics of (..., 3) vectors; each degree has norm 1 on the unit sphere."""
     from e3nn import o3  # takes seconds to import, and a clear global verdict never needs it
 
-    return o3.spherical_harmonics(list(degrees), vectors, normalize=False, normalization="norm")
+    flat = vectors.reshape(-1, 3)
+    pieces = flat.split(_CACHED) if flat.device.type == "cpu" else [flat]
+    found = [o3.spherical_harmonics(list(degrees), each, False, "norm") for each in pieces]
+    return torch.cat(found).unflatten(0, vectors.shape[:-1])
 
 
 def by_degree(values: Tensor, degrees: range) -> tuple[Tensor, ...]:
@@ -31,16 +34,19 @@ def by_degree(values: Tensor, degrees: range) -> tuple[Tensor, ...]:
 def turned_moments(moments: Tensor, elements: Tensor) -> list[Tensor]:
     """Per degree, (rows, channels, harmonics) moments under (rows, poses, 3, 3) matrices.
 
-    A moment is a weighted sum of the harmonics at fixed nodes, so turning the nodes applies its
-    Wigner matrix, at a cost that does not grow with the points.
+    Each degree's Wigner matrix is coupled from the one below it and the element itself.
     """
-    nodes = normalize(normal(Seed("nodes").on("cpu"), _NODES, 3), dim=1).to(moments)
-    moved = harmonics(turn(nodes.expand(len(moments), -1, -1), elements), DEGREES)
-    parts = (by_degree(part, DEGREES) for part in (moments, harmonics(nodes, DEGREES), moved))
-    return [
-        torch.einsum("rcn,rpnm->rpcm", moment @ torch.linalg.pinv(at_nodes), at_moved).flatten(2)
-        for moment, at_nodes, at_moved in zip(*parts, strict=True)
-    ]
+    matrices = wigner = elements.flatten(0, 1)
+    turned = []
+    for degree, moment in zip(DEGREES, by_degree(moments, DEGREES), strict=True):
+        if degree > 1:
+            coupling = _coupling(degree - 1, 1, degree).to(moments) * (2 * degree + 1) ** 0.5
+            half = (wigner @ coupling.flatten(1)).unflatten(2, (3, -1)).transpose(1, 2)
+            whole = (matrices @ half.flatten(2)).view(len(matrices), -1, 2 * degree + 1)
+            wigner = (whole.mT @ coupling.transpose(0, 1).flatten(0, 1)).mT
+        moved = moment @ wigner.reshape(len(moments), -1, 2 * degree + 1).mT
+        turned.append(moved.unflatten(2, (elements.shape[1], -1)).transpose(1, 2).flatten(2))
+    return turned
 
 
 def shape_irreps(block: Block) -> Tensor:
@@ -59,10 +65,10 @@ def shape_irreps(block: Block) -> Tensor:
 
 
 @cache
-def _coupling() -> Tensor:
+def _coupling(first: int, second: int, product: int) -> Tensor:
     from e3nn import o3
 
-    return o3.wigner_3j(2, 1, 1).float()
+    return o3.wigner_3j(first, second, product).float()
 
 
 def random_network(irreps: Tensor, seed: Seed) -> tuple[Tensor, Tensor]:
@@ -78,7 +84,9 @@ def random_network(irreps: Tensor, seed: Seed) -> tuple[Tensor, Tensor]:
     mixed = weights @ irreps
     vectors, quadrupole = mixed[:, :3, :3], mixed[:, 3, 3:]
     strength = vectors.norm(dim=2)[:, :2].amin(1)
-    product = torch.einsum("rq,qij->rij", normalize(quadrupole, dim=1), _coupling().to(irreps))
+    product = torch.einsum(
+        "rq,qij->rij", normalize(quadrupole, dim=1), _coupling(2, 1, 1).to(irreps)
+    )
     gains = irreps.new_tensor([2.2, -2.2, 0.0])[:, None]
     for _ in range(_LAYERS):
         vectors = normalize(vectors + gains * (vectors @ product), dim=2)

@@ -4,64 +4,15 @@ import torch
 from torch import Tensor
 
 from ....stats.seeds import normal, uniform
+from .grids import INSPECTED_POINTS, grid_steps
 
-INSPECTED_POINTS = 32
 _TESTED_POINTS = 8
 _MANTISSA_BITS = (8, 11, 24)  # bfloat16, float16, float32
 _SIGNIFICANT_DIGITS = (2, 3, 4)
-# With fewer distinct gaps, they can be multiples of the smallest by chance or by symmetry.
-_GAPS_FOR_OWN_STEP = 9
-
-
-def smallest_gaps(points: Tensor) -> tuple[Tensor, Tensor]:
-    """Per row, the best guess of a grid step from the gaps between coordinates, and their count."""
-    gaps = points.sort(1).values.diff(dim=1).flatten(1)
-    if not gaps.shape[1]:
-        return points.new_full((len(points),), torch.inf), points.new_zeros(len(points))
-    # A smaller gap is within a few float32 errors of none.
-    real = gaps > 1e-6 * points.abs().amax((1, 2))[:, None]
-    smallest = gaps.where(real, torch.inf).amin(1)
-    steps = (gaps / smallest[:, None]).round().sum(1)
-    return torch.where(steps > 0, gaps.sum(1) / steps, torch.inf), real.sum(1)
-
-
-def common_step(points: Tensor) -> float:
-    """The step that many rows share, if they share one; any other value fits no row later."""
-    guesses = smallest_gaps(points)[0]
-    low = guesses.kthvalue(1 + len(guesses) // 20).values
-    # Each guess is a mean of noisy gaps, so those of one step differ by a percent or so.
-    return float(guesses[guesses <= 1.02 * low].median())
-
-
-def _bond_length(points: Tensor) -> Tensor:
-    """(rows,) the median distance from the first points to their nearest neighbours."""
-    centred = (points - points[:, :1]).float()
-    apart = (centred[:, :_TESTED_POINTS, None] - centred[:, None]).norm(dim=3)
-    return apart.where(apart > 0, torch.inf).amin(2).median(1).values
-
-
-def grid_step(points: Tensor, common: float, largest: Tensor | None) -> Tensor:
-    """(rows,) the coarsest step, up to `largest`, of a grid that holds each row; else 0."""
-    own, gaps = smallest_gaps(points)
-    offsets = (points[:, 1:_TESTED_POINTS] - points[:, :1]).flatten(1).abs()
-    if not offsets.shape[1]:
-        return torch.zeros_like(own)
-    extent = offsets.amax(1, keepdim=True)
-    decimals = 10 ** (extent.log10().floor() - torch.arange(4, device=points.device))
-    own = own.where(gaps >= _GAPS_FOR_OWN_STEP, torch.inf)[:, None]
-    steps = torch.cat([decimals, own, torch.full_like(own, common)], 1)
-    counts = offsets[:, None] / steps[..., None]
-    error = (counts - counts.round()).abs().amax(2)
-    float32_error = 1.2e-7 * points.abs().amax((1, 2))[:, None] / steps
-    # An unrounded offset lies this near a multiple 6 times in 100, and a row has up to 21.
-    fits = (error < (0.03 + float32_error).clamp(max=0.2)) & (steps <= extent * 1.001)
-    if largest is not None:
-        fits &= steps <= largest[:, None]
-    return steps.where(fits, 0).amax(1)
 
 
 def _spacing(values: Tensor, base: Tensor, digits: Tensor) -> Tensor:
-    exponent = (values.abs().clamp(min=1e-30).log() / base.log() + 1e-9).floor()
+    exponent = (values.abs().clamp(min=1e-280).log() / base.log() + 1e-9).floor()
     return base ** (exponent + 1 - digits)
 
 
@@ -85,23 +36,27 @@ def _floating_format(points: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def dither(
-    points: Tensor, common: float, atoms: bool, generator: torch.Generator
+    points: Tensor, sizes: Tensor, common: Tensor, atoms: bool, generator: torch.Generator
 ) -> tuple[Tensor, Tensor]:
     """Noise for (rows, points, 3) float64 coordinates, and each row's coarsest step.
 
-    Uniform noise fills each coordinate's own cell. In a floating format the cells differ between
-    the axes, so Gaussian noise tops every error up to one variance, set by the row's reach.
+    Uniform noise fills each coordinate's own cell. The cells can differ between the axes, so
+    Gaussian noise tops every error up to one variance, set by the coarsest.
     """
-    head = points[:, :INSPECTED_POINTS]
-    # Nobody rounds atoms to half a bond: so coarse a grid is their lattice, and part of the data.
-    grid = grid_step(head, common, _bond_length(points) / 2 if atoms else None)[:, None, None]
-    base, digits = _floating_format(head)
-    reach = points.norm(dim=2, keepdim=True).amax(1, keepdim=True)
-    coarsest = torch.maximum(grid, _spacing(reach, base, digits)).float()
-    if bool((digits < 24).any()):
-        own = torch.maximum(grid, _spacing(points, base, digits)).float()
-    else:
-        own = coarsest
-    variance = (coarsest**2 - own**2).clamp(min=0) / 6 + coarsest**2 / 8
+    grid = grid_steps(points, sizes, common, atoms)[:, None]
+    base, digits = _floating_format(points[:, :INSPECTED_POINTS])
+    largest = points.abs().amax((1, 2), keepdim=True).clamp(min=1e-300)  # squares could overflow
+    reach = largest * (points / largest).norm(dim=2, keepdim=True).amax(1, keepdim=True)
+    coarsest = torch.maximum(grid.amax(2, keepdim=True), _spacing(reach, base, digits))
+    floating = _spacing(points if bool((digits < 24).any()) else reach, base, digits)
+    own = (torch.maximum(grid, floating) / coarsest.clamp(min=1e-300)).float()
     noise = own * (uniform(generator, *points.shape) - 0.5)
-    return noise + variance.sqrt() * normal(generator, *points.shape), coarsest.flatten()
+    if bool((own < 1).any()):
+        noise += ((1 - own**2).clamp(min=0) / 6).sqrt() * normal(generator, *points.shape)
+        # A point that was stored twice was rounded once, so its copies share what undoes that.
+        keys = points @ points.new_tensor([1, 2**0.5, torch.pi])
+        ordered, places = keys.sort(1)
+        first = places.gather(1, torch.searchsorted(ordered, keys))
+        noise = noise.gather(1, first[..., None].expand_as(noise))
+    noise += normal(generator, *points.shape) / 8**0.5
+    return coarsest * noise, coarsest.flatten()

@@ -1,0 +1,109 @@
+"""The steps of the grid that coordinates were rounded to, which each axis may have for itself."""
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+INSPECTED_POINTS = 32
+_BOND_POINTS = 8
+# With fewer distinct gaps, they can be multiples of the smallest by chance or by symmetry.
+_GAPS_FOR_OWN_STEP = 9
+# An unrounded offset lies near a multiple 6 times in 100, so five tell a round step on one axis.
+_NEAR_MULTIPLE, _GAPS_FOR_AXIS = 0.03, 5
+# Shares of a bond. Coarser grids are the atoms' own lattice: nobody rounds to half a bond, and
+# the rows of a close-packed layer lie 0.29 bonds apart along one axis.
+_LATTICE, _LATTICE_ON_AXIS = 0.5, 0.25
+# A share of the radius. Coarser periods are shape, unless a row lies exactly on them.
+_SHAPE = 0.2
+# The periodogram resolves steps from a thousandth of the radius to four radii.
+_BINS_PER_RADIUS, _BINS = 2048, 2**17
+# A grid that a tenth of the rows lie on stands this high, and this much above any oblique period.
+_LEAST_PEAK, _ABOVE_OBLIQUE = 0.1, 2
+_OBLIQUE = np.array([[0.811, 0.487, 0.324], [-0.371, 0.772, 0.516], [0.447, -0.553, 0.703]])
+
+
+def common_steps(points: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Per axis, the coarsest period in the gaps within (rows, points, 3), or 0.
+
+    It shows a grid that was later blurred by a cast or by noise, and one that no small row proves.
+    """
+    first, second = np.triu_indices(points.shape[1], 1)
+    gaps = (points[:, first] - points[:, second]).reshape(-1, 3)
+    gaps = gaps[gaps.any(1)]
+    if not len(gaps):
+        return np.zeros(3)
+    width = np.median(np.linalg.norm(gaps, axis=1)) / 2**0.5 / _BINS_PER_RADIUS
+    peaks = np.array([_peaks(along / width) for along in (*gaps.T, *_OBLIQUE @ gaps.T)])
+    least = max(_LEAST_PEAK, _ABOVE_OBLIQUE * peaks[3:].max())
+    steps = np.zeros(3)
+    for axis, heights in enumerate(peaks[:3]):
+        if lowest := int((heights > least).argmax()):
+            steps[axis] = width * _BINS / (lowest + heights[lowest : lowest * 3 // 2 + 1].argmax())
+    return steps * [
+        step > 0 and _fills(along / step) for along, step in zip(gaps.T, steps, strict=True)
+    ]
+
+
+def _fills(gaps: NDArray[np.float64]) -> bool:
+    """Whether each of the first steps is a common gap. A rigid shape has periods, but few gaps."""
+    counts = np.histogram(np.abs(gaps), 0.5 + np.arange(_GAPS_FOR_AXIS + 1))[0]
+    return bool(counts.min() > _LEAST_PEAK * counts.max())
+
+
+def _peaks(gaps: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Per frequency, how far the gaps' mean cosine stands above that at half the frequency."""
+    bins = np.abs(gaps).round()
+    spectrum = np.fft.rfft(np.bincount(bins[bins < _BINS].astype(int), minlength=_BINS)).real
+    spectrum /= len(gaps)
+    return spectrum - spectrum[np.arange(len(spectrum)) // 2].clip(min=0)
+
+
+def _own_steps(gaps: Tensor, real: Tensor) -> Tensor:
+    """The best guess of a step from the gaps along the last dimension; infinite with too few."""
+    smallest = gaps.where(real, torch.inf).amin(-1, keepdim=True)
+    steps = gaps.sum(-1) / (gaps / smallest).round().sum(-1)
+    return steps.where(real.sum(-1) >= _GAPS_FOR_OWN_STEP, torch.inf)
+
+
+def _bond_length(points: Tensor) -> Tensor:
+    """(rows,) the median distance from the first points to their nearest neighbours."""
+    apart = (points[:, :_BOND_POINTS, None] - points[:, None]).norm(dim=3)
+    return apart.where(apart > 0, torch.inf).amin(2).median(1).values
+
+
+def grid_steps(points: Tensor, sizes: Tensor, common: Tensor, atoms: bool) -> Tensor:
+    """(rows, 3): per axis, the coarsest step of a grid that holds each padded row; else 0."""
+    if points.shape[1] == 1:
+        return points.new_zeros(len(points), 3)
+    count = min(INSPECTED_POINTS, points.shape[1])
+    # Spread over the row, since the first points of a sorted one share a coordinate.
+    slots = torch.arange(count, device=points.device) * sizes[:, None] // count
+    seen = points.gather(1, slots[..., None].expand(-1, -1, 3)).mT
+    largest = seen.abs().amax(2, keepdim=True)
+    ordered = seen.sort(2).values
+    offsets, gaps = ordered - ordered[..., :1], ordered.diff(dim=2)
+    # A smaller gap is within a few float32 errors of none.
+    real = gaps > 1e-6 * largest.amax(1, keepdim=True)
+
+    def fits(steps: Tensor) -> Tensor:
+        """(rows, 3, steps) from (rows, 3 or 1, steps)."""
+        counts = offsets[:, :, None] / steps[..., None]
+        error = (counts - counts.round()).abs().amax(3)
+        return error < (_NEAR_MULTIPLE + 1.2e-7 * largest / steps).clamp(max=0.2)
+
+    extents = offsets[..., -1:]
+    extent = extents.amax(1, keepdim=True)
+    bond = _bond_length(points)[:, None, None] if atoms else torch.full_like(extent, torch.inf)
+    decimals = 10 ** (extent.log10().floor() - torch.arange(4, device=points.device))
+    pooled = _own_steps(gaps.flatten(1), real.flatten(1))[:, None, None]
+    shared = torch.cat([decimals, pooled, common.amax().expand_as(pooled)], 2)
+    whole = fits(shared).all(1, True) & (shared <= (1.001 * extent).minimum(_LATTICE * bond))
+
+    common = common[:, None].expand_as(extents)
+    apart = torch.cat([shared.expand(-1, 3, -1), _own_steps(gaps, real)[..., None], common], 2)
+    levels = (gaps[:, :, None] > apart[..., None] / 2).sum(3)
+    proven = fits(apart) & (levels >= _GAPS_FOR_AXIS)
+    proven[..., -1:] |= common <= _SHAPE * seen.var(2, correction=0).sum(1).sqrt()[:, None, None]
+    proven &= apart <= _LATTICE_ON_AXIS * bond
+    return torch.maximum(shared.where(whole, 0).amax(2), apart.where(proven, 0).amax(2))

@@ -9,7 +9,6 @@ from hypothesis.extra.numpy import arrays
 
 from symaudit.symmetry import InputError
 from symaudit.symmetry.kinds.clouds.geometry.harmonics import DEGREES, harmonics, turned_moments
-from symaudit.symmetry.kinds.images.resize import letterbox
 from symaudit.symmetry.learning.targets import LabelTarget
 from symaudit.symmetry.sample import Label
 from symaudit.symmetry.stats.ids import numbered
@@ -84,16 +83,6 @@ def test_rows_are_spread_over_as_many_units_as_possible(values, count):
     chosen = spread_over_units(units, count, Seed(0))
     assert len(set(chosen)) == min(count, len(units))
     assert len(set(units[chosen])) == min(count, units.max() + 1)
-
-
-@quick
-@given(st.integers(1, 70), st.integers(1, 70), st.integers(4, 32))
-def test_resizing_commutes_with_turns_and_flips(height, width, side):
-    image = np.random.default_rng(0).random((height, width, 2), np.float32)
-    for move in (np.rot90, np.fliplr):
-        np.testing.assert_allclose(
-            letterbox(move(image), side), move(letterbox(image, side)), atol=1e-5
-        )
 
 
 def test_turned_moments_are_the_moments_of_turned_points():

@@ -1,38 +1,43 @@
 """JPEG cuts an image into 8 x 8 blocks from its top left corner, which marks that corner."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
-from scipy.fft import dctn
 
 _BLOCK = 8
-# The medians of fewer blocks could differ by `_CLEAR_DROP` by chance.
-_INSPECTED_IMAGES, _MIN_BLOCKS = 1000, 200
-# Without blocks the four corners agree, so one with 12% less fine detail marks their grid.
-_CLEAR_DROP = 0.88
-_FINE = np.add.outer(np.arange(_BLOCK), np.arange(_BLOCK)) >= _BLOCK
+# A larger image is shrunk until its blocks are under four pixels, and no scorer of ours sees them.
+_LARGEST_SIDE = 64
+# A share of the image's range. Any step counts alike, so that a seam counts as much as an outline.
+_STEP = 0.004
+# Upright digits, which have no blocks, reach two thirds of this; at quality 90 they pass it.
+_CLEAR_SEAM = 0.012
+# Standard errors, which chance passes in one of the 32 places once in 50,000 sets.
+_CHANCE_Z = 5
 
 
-def has_corner_blocks(pixels: NDArray[np.float32]) -> bool:
-    """Whether (rows, channels, side, side) images lack fine detail on that grid alone."""
-    side = pixels.shape[3]
-    if side < _BLOCK or side % _BLOCK == 0:
-        return False
-    grey = pixels[:: 1 + len(pixels) // _INSPECTED_IMAGES].mean(1)
-    details = np.array([_fine_detail(np.rot90(grey, turns, (1, 2))) for turns in range(4)])
-    return bool((details.min(0) < _CLEAR_DROP * details.max(0)).any())
+def seams_of(square: NDArray[Any]) -> NDArray[np.float32]:
+    """(4, places): from each side inwards, how much rougher each line is than those beside it."""
+    seams = np.zeros((4, _LARGEST_SIDE), np.float32)
+    if not 2 * _BLOCK <= len(square) <= _LARGEST_SIDE:
+        return seams
+    grey = square.sum(2, dtype=float)
+    both = np.stack([grey, grey.T])
+    rough = (np.abs(both[:, 1:] - both[:, :-1]) > _STEP * (grey.max() - grey.min())).mean(2)
+    peaks = rough[:, 1:-1] - (rough[:, 2:] + rough[:, :-2]) / 2
+    seams[:2, : peaks.shape[1]], seams[2:, : peaks.shape[1]] = peaks, peaks[:, ::-1]
+    return seams
 
 
-def _fine_detail(grey: NDArray[np.float32]) -> tuple[float, float]:
-    """The median fine cosine coefficient of the blocks that are not flat: plain, and relative.
-
-    Strong compression removes fine detail. Mild compression only makes it sparse.
-    """
-    count = grey.shape[1] // _BLOCK
-    whole = grey[:, : count * _BLOCK, : count * _BLOCK]
-    blocks = whole.reshape(-1, count, _BLOCK, count, _BLOCK).swapaxes(2, 3)
-    # A nearly flat block has no fine detail on any grid, and would only dilute the median.
-    blocks = blocks[blocks.std((3, 4)) > 0.3 * grey.std()]
-    if len(blocks) < _MIN_BLOCKS:
-        return np.nan, np.nan
-    fine = np.abs(dctn(blocks, axes=(1, 2), norm="ortho")[:, _FINE])
-    return float(np.median(fine)), float(np.median(fine / (fine.mean(1, keepdims=True) + 1e-30)))
+def has_corner_blocks(seams: NDArray[np.float32]) -> bool:
+    """Whether (rows, 4, places) seams repeat every eight lines, at other places from each side."""
+    used = seams.any((0, 1)).reshape(-1, _BLOCK)
+    uneven = (seams - seams.mean(1, keepdims=True)).reshape(len(seams), 4, -1, _BLOCK)
+    for phase in np.flatnonzero(used.sum(0) > 1):
+        blocks = uneven[:, :, used[:, phase], phase]
+        # The median, since one straight edge at a fixed place is part of the contents.
+        typical = np.abs(np.median(blocks.mean(0), 1))
+        error = blocks.mean(2).std(0) / len(seams) ** 0.5
+        if (typical > np.maximum(_CLEAR_SEAM, _CHANCE_Z * error)).any():
+            return True
+    return False

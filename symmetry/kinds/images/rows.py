@@ -20,10 +20,15 @@ from ...stats.ids import Ids
 from ...stats.seeds import Seed, normal, uniform
 from ..rows import Arrays, Frames, Patches, Rows, SubgroupSearch
 from ..trial_inputs import TrialInputs
+from ..vectors.rows import VectorRows
 from ..whole_rows import WholeRows
+from . import fingerprints
 from .arrays import images_from
+from .caveats import offset_caveat, storage_caveats
 from .compression import has_corner_blocks
 from .data import Images, pictures
+from .frames import long_axes
+from .offset import find_offset, is_balanced, recentred
 from .predictor import whole_images
 from .subgroups import OF_IMAGES
 from .trial import Pictures
@@ -38,9 +43,18 @@ EFFORTS = {
 _NOISE, _BLOCK_NOISE = 0.3, 1.5
 # A crop that varies by less than this is all noise; a channel, all float32 rounding.
 _BLANK, _CONSTANT = 0.1, 1e-5
+_COARSE_SIDE = 4
 _CROP_SIDES = (4, 8, 16)
 _CROP_CANDIDATES = 4
 _MAX_CROPS_PER_ROW = 8
+
+
+def _standardized(pixels: Tensor) -> Tensor:
+    # First by the largest value, whose square could leave the range of float32.
+    pixels = pixels / pixels.abs().amax((0, 2, 3), keepdim=True).clamp(min=1e-37)
+    spread, mean = torch.std_mean(pixels, (0, 2, 3), keepdim=True, correction=0)
+    # All that varies in a constant channel, such as alpha, is the rounding error of resizing.
+    return pixels.sub_(mean).div_(spread.where(spread > _CONSTANT * mean.abs(), torch.inf))
 
 
 class ImageScorer(nn.Module):
@@ -58,10 +72,16 @@ class ImageScorer(nn.Module):
             nn.SiLU(),
             nn.Linear(4 * width, 1),
         )
+        # A plain lean of the light is learned in a few steps here, and slowly by the layers.
+        self.coarse = nn.Parameter(torch.zeros(channels * min(_COARSE_SIDE, side) ** 2))
 
     def forward(self, pixels: Tensor, elements: Tensor) -> Tensor:
         turned = turn_images(pixels, elements).flatten(0, 1)
-        return self.layers(turned).view(elements.shape[:2])
+        small = adaptive_avg_pool2d(pixels, min(_COARSE_SIDE, pixels.shape[3]))
+        small = small - small.mean((2, 3), keepdim=True)
+        small = 2 * small / (small.square().mean((1, 2, 3), keepdim=True) + 1e-12).sqrt()
+        lean = turn_images(small, elements).flatten(2) @ self.coarse
+        return self.layers(turned).view(elements.shape[:2]) + lean
 
 
 class ImageRows(Rows):
@@ -71,25 +91,45 @@ class ImageRows(Rows):
 
     def __init__(self, pixels: Tensor, group: MatrixGroup, noise: float, seed: Seed) -> None:
         self.clean, self.group, self.device = pixels, group, pixels.device
-        self.noise = noise
+        self.noise, self.seed = noise, seed
         self.pixels = normal(seed.on(self.device), *pixels.shape).mul_(noise).add_(pixels)
+        # Before an offset was taken out of `clean`.
+        self.stored = pixels
+        self.long_axes: Tensor | None = None
+        self.shrinking = 1.0
 
     @classmethod
     def prepare(cls, images: Images, group: MatrixGroup, device: torch.device, seed: Seed) -> Self:
-        pixels = torch.as_tensor(images.pixels, device=device)
-        spread, mean = torch.std_mean(pixels, (0, 2, 3), keepdim=True, correction=0)
-        blocky = has_corner_blocks(images.pixels)
-        noise = _BLOCK_NOISE if blocky else _NOISE
-        # All that varies in a constant channel, such as alpha, is the rounding error of resizing.
-        spread = spread.where(spread > _CONSTANT * mean.abs(), torch.inf)
-        rows = cls((pixels - mean) / spread, group, noise, seed)
-        if blocky:
-            message = (
-                "The images show JPEG blocks that start in one corner. Heavy noise was added, so "
-                "that these are not mistaken for alignment; it also hides fine detail."
-            )
-            rows.caveats = (Caveat("compressed", message),)
+        pixels = _standardized(torch.as_tensor(images.pixels, device=device))
+        blocky = images.seams is not None and has_corner_blocks(images.seams)
+        rows = cls(pixels, group, _BLOCK_NOISE if blocky else _NOISE, seed)
+        rows.long_axes = long_axes(images, group, seed / "frames", device)
+        rows.shrinking = images.typical_side / pixels.shape[3]
+        rows.caveats = tuple(storage_caveats(images, blocky))
         return rows
+
+    def _with(self, pixels: Tensor, caveats: tuple[Caveat, ...]) -> "ImageRows":
+        rows = ImageRows(pixels, self.group, self.noise, self.seed)
+        rows.stored, rows.long_axes, rows.caveats = self.stored, self.long_axes, caveats
+        return rows
+
+    def settled(self, units: Ids) -> Rows:
+        """Turned about the centre of the contents, if that is all that makes them lopsided."""
+        if (offset := find_offset(self.stored, units, self.group)) is None:
+            return self
+        caveat = offset_caveat(*(part * self.shrinking for part in offset))
+        rows = self._with(recentred(self.stored, offset), (*self.caveats, caveat))
+        return rows if is_balanced(rows.clean, units, self.group, self.seed / "offset") else self
+
+    def viewed(self, *, ordered: bool, stored_origin: bool) -> Rows:
+        if not stored_origin or self.stored is self.clean:
+            return self
+        return self._with(self.stored, tuple(c for c in self.caveats if c.code != "offset"))
+
+    def parts(self) -> dict[str, Rows]:
+        if self.long_axes is None:
+            return {}
+        return {"frame": VectorRows(self.long_axes[:, None], self.group)}
 
     @classmethod
     def from_arrays(cls, given: Arrays) -> tuple[Images, Any] | None:
@@ -108,7 +148,7 @@ class ImageRows(Rows):
             search.holds(subgroup)
 
     def trial_inputs(self, seed: Seed) -> TrialInputs:
-        return Pictures(self.clean, self.group)
+        return Pictures(self.stored, self.group)
 
     def pose_figures(
         self, data: Images, units: Ids, options: Options, seed: Seed
@@ -142,6 +182,12 @@ class ImageRows(Rows):
         best = scores.topk(2).values
         return Frames(members[(scores + noise).argmax(1)], best[:, 0] - best[:, 1] < 1e-3)
 
+    def aligning_poses(self, seed: Seed) -> Tensor:
+        """The light to one side, as the sky is in photos."""
+        grid = pixel_grid(self.clean.shape[3], self.device)
+        lean = self.pixels.mean(1).flatten(1) @ (grid * grid.norm(dim=1, keepdim=True))
+        return self.group.pose_of(lean[:, None]).mT
+
     def whole_rows(self, index: Tensor, elements: Tensor, seed: Seed) -> WholeRows:
         return whole_images(self.clean[index], self.group, elements, seed)
 
@@ -157,15 +203,10 @@ class ImageRows(Rows):
         return torch.cat([directions, turned.flatten(2)], 2)
 
     def copy_descriptors(self, seed: Seed) -> list[CopyDescriptor]:
-        def contrast(side: int) -> Tensor:
-            small = self._pooled(self.clean, side)
-            return normalize((small - small.mean((2, 3), keepdim=True)).flatten(1), dim=1, eps=1e-2)
+        return fingerprints.copy_descriptors(self.stored)
 
-        # Unit vectors: those of two copies correlate by 0.99, or by 0.95 if they stand apart.
-        return [
-            CopyDescriptor(contrast(16), 0.12),
-            CopyDescriptor(contrast(10), 0.33, join="isolated"),
-        ]
+    def pose_free_descriptor(self, seed: Seed) -> CopyDescriptor:
+        return fingerprints.pose_free_descriptor(self.stored)
 
     def patches(self, count: int, seed: Seed) -> Iterator[Patches]:
         side = self.clean.shape[3]

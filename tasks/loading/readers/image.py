@@ -3,6 +3,7 @@
 import io
 import posixpath
 import warnings
+from dataclasses import replace
 from math import isqrt
 from typing import Any
 
@@ -10,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
+from ....symmetry.kinds.images.contents import Contents, contents_of
 from ....symmetry.kinds.images.data import Images
-from ....symmetry.kinds.images.resize import shrink
 from ..columns.candidates import GENERIC, NAMED, QUALIFIED
 from ..columns.probe import Probe
 from ..columns.reader import Reader, Reading, RowList
@@ -52,10 +53,10 @@ class ImageReader(Reader):
         return self.rank <= NAMED  # bytes may be anything
 
     def start(self, probe: Probe) -> Reading:
-        assembly = RowList(self, probe, Images.from_rows)
+        assembly = RowList(self, probe, Images.from_contents)
         return Reading(assembly, {self.role: self.field})
 
-    def read(self, row: Row, probe: Probe) -> NDArray[np.float32]:
+    def read(self, row: Row, probe: Probe) -> Contents:
         value = self.field.value(row.values)
         if isinstance(value, dict):
             value = value.get("bytes") or value.get("path")
@@ -65,12 +66,12 @@ class ImageReader(Reader):
             value = file.read()
         elif isinstance(value, str) and not value.lstrip("[ ")[:1].isdigit():
             raise BadRowError(f"names an image that is not in the dataset, {value[:60]!r}")
-        pixels = _decode(value) if isinstance(value, bytes) else self._from_array(value)
-        if not np.isfinite(pixels).all():
+        contents = _decode(value) if isinstance(value, bytes) else self._from_array(value)
+        if not np.isfinite(contents.pixels).all():
             raise BadRowError("has a pixel that is not finite")
-        return pixels
+        return contents
 
-    def _from_array(self, value: Any) -> NDArray[np.float32]:
+    def _from_array(self, value: Any) -> Contents:
         array = as_numbers(value, self.field.name)
         side = isqrt(array.size)
         if array.ndim == 1 and side * side == array.size:
@@ -81,7 +82,7 @@ class ImageReader(Reader):
             raise BadRowError(f"has shape {array.shape} in {self.field.name!r}, not an image's")
         check_limit(array.shape[0] * array.shape[1], MAX_PIXELS, "pixels", _REMEDY)
         full = 1 if array.dtype.kind in "fb" else 65535 if array.dtype == np.uint16 else 255
-        return shrink(array) / np.float32(full)
+        return _scaled(array, full)
 
 
 def _looks_like_image(array: NDArray[Any]) -> bool:
@@ -91,7 +92,7 @@ def _looks_like_image(array: NDArray[Any]) -> bool:
     return array.ndim == 2 and sides[0] >= 8 and (sides[0] == sides[1] or array.dtype == "uint8")
 
 
-def _decode(data: bytes) -> NDArray[np.float32]:
+def _decode(data: bytes) -> Contents:
     try:
         with warnings.catch_warnings(action="ignore"):
             Image.init()
@@ -109,21 +110,25 @@ def _decode(data: bytes) -> NDArray[np.float32]:
         raise BadRowError(f"has an image that is cut off or not valid ({brief(error)})") from error
 
 
-def _reduce(image: Image.Image) -> NDArray[np.float32]:
+def _reduce(image: Image.Image) -> Contents:
     if image.mode.startswith(("I", "F")):
-        return shrink(np.asarray(image)) / np.float32(1 if image.mode == "F" else 65535)
+        return _scaled(np.asarray(image), 1 if image.mode == "F" else 65535)
     grey = image.mode in ("1", "L", "LA")
     if image.has_transparency_data:
         # Premultiplied, so that the colour stored under a transparent pixel does not show.
         image = image.convert("LA").convert("La") if grey else image.convert("RGBA").convert("RGBa")
     else:
         image = image.convert("L" if grey else "RGB")
-    # Band by band, so that a large photograph is never held in floats all at once.
-    bands = [shrink(np.asarray(band)) / np.float32(255) for band in image.split()]
-    if image.mode.endswith("a"):
-        clear = shrink(255 - np.asarray(image.getchannel(len(bands) - 1))) / np.float32(255)
-        bands = [band + np.float32(_BEHIND_TRANSPARENCY) * clear for band in bands[:-1]]
-    return np.concatenate(bands, axis=2)
+    contents = _scaled(np.asarray(image), 255)
+    if not image.mode.endswith("a"):
+        return contents
+    colours, opaque = contents.pixels[..., :-1], contents.pixels[..., -1:]
+    return replace(contents, pixels=colours + np.float32(_BEHIND_TRANSPARENCY) * (1 - opaque))
+
+
+def _scaled(pixels: NDArray[Any], full: int) -> Contents:
+    contents = contents_of(pixels)
+    return replace(contents, pixels=contents.pixels / np.float32(full))
 
 
 READER = ImageReader

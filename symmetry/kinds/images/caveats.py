@@ -1,0 +1,31 @@
+"""What a reader must know of how the images were prepared."""
+
+from collections.abc import Iterator
+
+from ...results import Caveat
+from .data import Images
+
+
+def storage_caveats(images: Images, blocky: bool) -> Iterator[Caveat]:
+    stored, side = images.typical_side, images.pixels.shape[3]
+    if stored > side:
+        message = (
+            f"The central square of each image, typically {stored:,} pixels a side, was shrunk to "
+            f"{side}. Finer detail was not tested."
+        )
+        yield Caveat("shrunk", message)
+    if blocky:
+        message = (
+            "The images show JPEG blocks that start in one corner. Heavy noise was added, so "
+            "that these are not mistaken for alignment; it also hides fine detail."
+        )
+        yield Caveat("compressed", message)
+
+
+def offset_caveat(down: float, right: float) -> Caveat:
+    message = (
+        f"The contents are centred {abs(down):.1f} pixels {'below' if down > 0 else 'above'} the "
+        f"middle of the image, and {abs(right):.1f} to its {'right' if right > 0 else 'left'}. "
+        "They were turned about their own centre, so that this is not mistaken for alignment."
+    )
+    return Caveat("offset", message)

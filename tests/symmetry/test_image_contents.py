@@ -1,0 +1,111 @@
+"""An image's verdict is that of its contents: not of its frame, its bars or its pixel grid."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchmarks.rows import Rows, made_up_images
+from symaudit.symmetry.kinds.images.contents import contents_of
+from symaudit.symmetry.kinds.images.data import Images
+
+from .outcomes import audit, codes, prepared
+
+quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
+bars = st.tuples(st.integers(0, 12), st.integers(0, 12))
+
+
+def photo(height, width, seed=0):
+    return np.random.default_rng(seed).integers(60, 200, (height, width, 3), np.uint8)
+
+
+def as_rows(images):
+    return Rows(list(images), None, np.zeros(len(images)), "scalar", images=True)
+
+
+@quick
+@given(st.integers(1, 70), st.integers(1, 70), bars, bars)
+def test_contents_commute_with_turns_and_flips(height, width, lines, columns):
+    image = np.pad(photo(height, width), [lines, columns, (0, 0)])
+    for move in (np.rot90, np.fliplr):
+        moved, stored = contents_of(move(image)), contents_of(image)
+        np.testing.assert_allclose(moved.pixels, move(stored.pixels), atol=1e-3)
+
+
+@quick
+@given(st.integers(24, 70), st.integers(24, 70), bars, bars, st.sampled_from([0, 255]))
+def test_bars_are_no_contents(height, width, lines, columns, value):
+    found = contents_of(
+        np.pad(photo(height, width), [lines, columns, (0, 0)], constant_values=value)
+    )
+    margin = 2 * any([*lines, *columns])
+    assert found.frame == (height - margin, width - margin)
+    assert 59 < found.pixels.min() <= found.pixels.max() < 200
+
+
+@pytest.mark.parametrize("side", [28, 200])
+def test_a_background_is_no_bar(side):
+    disc = np.hypot(*np.indices((side, side)) - side / 2) < side / 3
+    for ink in (photo(side, side) * disc[..., None], np.pad(np.ones((side - 10, side - 6)), 3)):
+        assert contents_of(ink).frame == ink.shape[:2]
+
+
+def test_the_frame_is_named_apart_from_the_contents():
+    rows = as_rows([photo(48, 64 - seed % 2, seed)[..., 0] for seed in range(1000)])
+    result = audit(rows)
+    assert (result.verdict, codes(result)) == ("none", ["shrunk"])
+    [frame] = result.parts
+    assert (frame.part, frame.verdict, frame.m) == ("frame", "strong", pytest.approx(0.75))
+    assert prepared(rows.sample(), "flip").rows.parts() == {}
+
+
+def test_frames_in_random_poses_have_no_bias():
+    rows = as_rows([photo(16, 24, seed) for seed in range(450)]).turned(seed=0)
+    assert [part.verdict for part in audit(rows).parts] == ["none"]
+
+
+def galaxies(count, centre):
+    """Ellipses at any angle, in cut-outs of 24 pixels."""
+    rng = np.random.default_rng(0)
+    down, right = np.indices((24, 24))[:, None] - np.reshape(centre, (2, 1, 1, 1))
+    angles, long, short = rng.uniform([0, 2, 1], [np.pi, 4, 2], (count, 3)).T[..., None, None]
+    along = down * np.cos(angles) + right * np.sin(angles)
+    across = right * np.cos(angles) - down * np.sin(angles)
+    light = np.exp(-((along / long) ** 2) / 2 - (across / short) ** 2 / 2)
+    return as_rows(light + rng.normal(0, 0.1, light.shape))
+
+
+@pytest.mark.parametrize(
+    ("centre", "group", "words"),
+    [
+        ((12, 12), "c4", "0.5 pixels below the middle of the image, and 0.5 to its right"),
+        ((11.5, 9.2), "d4", "2.3 to its left"),
+        ((12, 12), "flip", "0.5 to its right"),
+    ],
+)
+def test_objects_off_the_middle_are_an_offset(centre, group, words):
+    rows = galaxies(450, centre)
+    result = audit(rows, group=group)
+    assert result.p_value > 0.01
+    assert words in {each.code: each.message for each in result.warnings}["offset"]
+    stored = audit(rows, group=group, origin="stored")
+    assert stored.p_value < 0.01
+    assert "offset" not in codes(stored)
+
+
+def test_neither_centred_nor_upright_objects_are_an_offset():
+    for rows in (galaxies(450, (11.5, 11.5)), made_up_images(450)):
+        assert prepared(rows.sample()).rows.caveats == ()
+
+
+@pytest.mark.parametrize("factor", [1e-30, 1e30])
+def test_the_verdict_is_the_same_at_any_brightness(factor):
+    assert audit(made_up_images(100).changed(lambda image: factor * image)).verdict == "strong"
+
+
+@pytest.mark.parametrize("fill", [9.97e36, 1e20, -9999, 3e14])
+def test_one_fill_value_in_a_large_image_spoils_it(fill):
+    images = [photo(80, 80, seed).astype(np.float32) for seed in range(9)]
+    images[4][40, 0] = fill
+    assert Images.from_rows(images).spoiled().nonzero()[0].tolist() == [4]
+    assert Images.from_rows(images).take(np.array([4, 0, 1])).spoiled().tolist() == [1, 0, 0]

@@ -1,6 +1,6 @@
 """Do the verdicts hold on real rows that were saved the way people save them?
 
-    python -m benchmarks.ordinary [--audits 1000] [--first 0] [--jobs 2] [--log FILE]
+    python -m benchmarks.ordinary [--audits 1000] [--first 0] [--local-every 1] [--log FILE]
 
 Each audit puts rows in random poses, passes them through a random chain of habits, and runs the
 three tests at quick effort. The same chain then gets the rows as published. It exits with 1 if a
@@ -15,13 +15,24 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
 
-from symaudit.symmetry import GlobalResult, global_test, local_test, task_test
-from symaudit.symmetry.results import BIAS_GRADES
+from symaudit.symmetry.arrays import usable_sample
+from symaudit.symmetry.audits.global_ import global_experiment, measure_parts
+from symaudit.symmetry.audits.local import measure_local
+from symaudit.symmetry.audits.measures.accuracy import measure, measure_moments
+from symaudit.symmetry.audits.measures.verdicts import judge
+from symaudit.symmetry.audits.task import run_task
+from symaudit.symmetry.kinds.preparing import prepare
+from symaudit.symmetry.kinds.rows import Arrays
+from symaudit.symmetry.learning.progress import silent
+from symaudit.symmetry.options import Options
+from symaudit.symmetry.sample import Sample
+from symaudit.symmetry.stats.levels import ALPHA
+from symaudit.symmetry.stats.seeds import Seed
 
 from .habits import pixels, points
 from .habits.common import Habit, keep_few
@@ -37,30 +48,32 @@ SETS = (
 )
 # As published, the frames of aspirin are one trajectory, and blood cells have no known "up".
 DEPENDENT, UNKNOWN_BIAS = {"aspirin"}, {"blood_smears"}
-ROW_COUNTS = (150, 400, 1100)
+ROW_COUNTS = (120, 120, 440, 440, 1100)
 MANY_ROWS = 1000
 CHANCE, CHANCE_OF_FEW = 0.3, 0.1
 _COPYING = {"repeat", "augment", "augment fully"}
-_BOX_SIDE = 20.0
+_BOX_SIDE, _CLOUD_POINTS = 20.0, 256
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """`claims` names the tests that found something in the randomly posed rows.
+    """`claims` says of each test that ran whether it found something in the randomly posed rows.
 
     `found` is None where the rows as published have no known bias. `near_duplicates` has an entry
-    for each of the two arms whose rows are independent.
+    for each of the two arms whose rows are independent, and counts any warning of copies.
     """
 
     number: int
     name: str
     chain: list[str]
-    independent_rows: int
-    verdict: str
-    label_verdict: str
-    claims: list[str]
+    claims: dict[str, bool]
+    inconclusive: dict[str, bool]
     found: bool | None
     near_duplicates: list[bool]
+
+    @property
+    def is_false(self) -> bool:
+        return any(self.claims.values())
 
 
 class Share(NamedTuple):
@@ -77,6 +90,8 @@ class Share(NamedTuple):
 def published(folder: Path, name: str, count: int, seed: int) -> Rows:
     """With a label that no habit and no turn changes."""
     rows = read(folder, name.removesuffix(" in a box"), count, seed)
+    if name == "modelnet10":
+        rows = rows.changed(lambda points: points[:_CLOUD_POINTS])
     if name.endswith(" in a box"):
         cell = np.tile(_BOX_SIDE * np.eye(3), (len(rows), 1, 1))
         rows = replace(rows.changed(lambda x: x - x.mean(0) + _BOX_SIDE / 2), cell=cell)
@@ -102,9 +117,10 @@ def saved(rows: Rows, chain: dict[str, Habit], seed: int) -> Rows:
     return rows
 
 
-def arguments_for(rows: Rows, seed: int) -> dict[str, Any]:
-    given = {"species": rows.species, "cell": rows.cell, "group": "c4" if rows.images else "so3"}
-    return given | {"seed": seed, "effort": "quick", "device": "cpu"}
+def as_sample(rows: Rows) -> Sample:
+    """Read as the array functions read them, but once for all tests."""
+    given = Arrays(rows.data, "c4" if rows.images else "so3", rows.species, rows.cell)
+    return usable_sample(given, None, label=("label", rows.kind, rows.label))[0]
 
 
 def arms(folder: Path, number: int) -> tuple[dict[str, Habit], Rows, Rows]:
@@ -115,54 +131,64 @@ def arms(folder: Path, number: int) -> tuple[dict[str, Habit], Rows, Rows]:
     return chain, saved(rows.turned(number), chain, number), saved(rows, chain, number)
 
 
-def audit(folder: Path, number: int) -> Outcome:
-    name, (chain, turned, stored) = SETS[number % len(SETS)], arms(folder, number)
-    given = arguments_for(turned, number)
-    whole = global_test(turned.data, **given)
-    label = task_test(turned.data, turned.label, kind=turned.kind, **given)
-    # A crop to 4:3 does make the frames oblong, and saying so is right.
-    parts = [part for part in whole.parts if part.part != "frame" or "crop" not in chain]
-    verdicts = {
-        "global": [whole.verdict],
-        "part": [part.verdict for part in parts],
-        "local": [scale.verdict for scale in local_test(turned.data, **given)],
-    }
-    claims = [test for test, each in verdicts.items() if BIAS_GRADES.keys() & each]
-    claims += ["task"] * (label.verdict == "informative")
+def shows_bias(sample: Sample, options: Options) -> bool:
+    """Whether the global verdict is one of bias. The moments often say so without any training."""
+    experiment, seed = global_experiment(sample, options), Seed(options.seed) / "global"
+    if measure_moments(experiment, seed) <= ALPHA:
+        return True
+    return measure(experiment, seed, silent).p_value <= ALPHA
 
-    as_published = global_test(stored.data, **arguments_for(stored, number))
+
+def audit(folder: Path, local_every: int, number: int) -> Outcome:
+    name, (chain, turned, stored) = SETS[number % len(SETS)], arms(folder, number)
+    options = Options(seed=number, effort="quick", device="cpu")
+    sample, as_published = as_sample(turned), as_sample(stored)
+    copied = bool(_COPYING & chain.keys())
+
+    # A p-value within the level always gives a verdict of bias, and no other does. So the power
+    # check is needed only where `inconclusive` is counted.
+    experiment, seed = global_experiment(sample, options), Seed(number)
+    whole = measure(experiment, seed / "global", silent)
+    parts = measure_parts(experiment, options, silent)
+    if "crop" in chain:
+        parts.pop("frame", None)  # a crop to 4:3 does make the frames oblong
+    label = run_task(sample, sample.labels[0], options)
+    claims = {"global": whole.p_value <= ALPHA, "task": label.verdict == "informative"}
+    if parts:
+        claims["part"] = any(part.p_value <= ALPHA for _, part in parts.values())
+    if number // len(SETS) % local_every == 0:
+        scales = measure_local(sample, options, silent)
+        claims["local"] = any(scale.p_value <= ALPHA for *_, scale in scales)
+    inconclusive = {}
+    if not copied and len(sample) >= MANY_ROWS:
+        verdict = judge(experiment, whole.m, whole.p_value, seed / "planted", silent).name
+        inconclusive = {"bias": verdict == "inconclusive", "label": label.verdict == "inconclusive"}
+
     is_biased = name not in UNKNOWN_BIAS and "augment fully" not in chain
-    independent = [] if name in DEPENDENT or _COPYING & chain.keys() else [whole, as_published]
+    independent = [] if name in DEPENDENT or copied else [sample, as_published]
     return Outcome(
         number=number,
         name=name,
         chain=list(chain),
-        independent_rows=len(turned) if not _COPYING & chain.keys() else 0,
-        verdict=whole.verdict,
-        label_verdict=label.verdict,
         claims=claims,
-        found=as_published.verdict in BIAS_GRADES if is_biased else None,
-        near_duplicates=list(map(_speaks_of_copies, independent)),
+        inconclusive=inconclusive,
+        found=shows_bias(as_published, options) if is_biased else None,
+        near_duplicates=[bool(prepare(each, options).units.caveats) for each in independent],
     )
 
 
-def _speaks_of_copies(result: GlobalResult) -> bool:
-    codes = {"near_duplicates", "turned_copies", "few_independent_poses"}
-    return any(warning.code in codes for warning in result.warnings)
-
-
 def shares(outcomes: Sequence[Outcome]) -> Iterator[Share]:
-    yield Share("A false claim", [bool(each.claims) for each in outcomes], most=0.02)
+    yield Share("A false claim", [each.is_false for each in outcomes], most=0.02)
     for test in ("global", "part", "local", "task"):
-        yield Share(f"  by the {test} test", [test in each.claims for each in outcomes])
+        cases = [each.claims[test] for each in outcomes if test in each.claims]
+        yield Share(f"  by the {test} test", cases)
     for step in sorted({step for each in outcomes for step in each.chain}):
-        cases = [bool(each.claims) for each in outcomes if step in each.chain]
+        cases = [each.is_false for each in outcomes if step in each.chain]
         yield Share(f"  after {step}", cases, most=0.05)
     for name in dict.fromkeys(SETS):
-        yield Share(f"  on {name}", [bool(each.claims) for each in outcomes if each.name == name])
-    many = [each for each in outcomes if each.independent_rows >= MANY_ROWS]
-    for what, key in (("bias", "verdict"), ("label", "label_verdict")):
-        cases = [getattr(each, key) == "inconclusive" for each in many]
+        yield Share(f"  on {name}", [each.is_false for each in outcomes if each.name == name])
+    for what in ("bias", "label"):
+        cases = [each.inconclusive[what] for each in outcomes if each.inconclusive]
         yield Share(f"Inconclusive on the {what}, with {MANY_ROWS:,} rows", cases, most=0.15)
     found = [each.found for each in outcomes if each.found is not None]
     yield Share("The bias is found as published", found, least=0.95)
@@ -174,6 +200,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--audits", type=int, default=1000)
     parser.add_argument("--first", type=int, default=0, help="the number, and seed, to start at")
+    parser.add_argument("--local-every", type=int, default=1, help="the local test takes longest")
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--data", type=Path, default=DEFAULT_FOLDER)
     parser.add_argument("--log", type=Path, help="gets a line per audit; a rerun goes on from it")
@@ -185,7 +212,9 @@ def main() -> None:
     context = multiprocessing.get_context("spawn")
     with context.Pool(arguments.jobs, torch.set_num_threads, [1]) as pool:
         missing = [number for number in numbers if number not in done]
-        for outcome in pool.imap_unordered(partial(audit, arguments.data), missing):
+        for outcome in pool.imap_unordered(
+            partial(audit, arguments.data, arguments.local_every), missing
+        ):
             done[outcome.number] = outcome
             if log:
                 with log.open("a") as file:

@@ -31,7 +31,7 @@ PHOTOS = {
     "blood_smears": "wild/blood_smears/JPEGImages/*.jpg",
     "aerial": "wild/aerial/images/*.tif",
 }
-PHOTO_SIDE = 128
+PHOTO_SIDE = 72
 
 
 @dataclass(frozen=True)
@@ -148,7 +148,8 @@ def _crystals(folder: Path) -> Rows:
 
     options = DataOptions(labels=("formation_energy_per_atom",))
     sample = load(resolve(str(folder / "mp20"), options)[0], options).sample
-    assert isinstance(clouds := sample.data, Clouds) and clouds.species is not None
+    clouds = sample.data
+    assert isinstance(clouds, Clouds) and clouds.species is not None
     points, species = (
         np.split(part, clouds.sizes.cumsum()[:-1]) for part in (clouds.positions, clouds.species)
     )

@@ -68,7 +68,7 @@ def global_test(
     """
     given = _arrays(data, group, species, cell, pbc)
     label = None if classes is None else ("class", "class", _plain(classes))
-    sample, numbers, skipped = _sample(given, units, by, label)
+    sample, numbers, skipped = usable_sample(given, units, by, label)
     options = Options(
         group=group,
         seed=seed,
@@ -103,7 +103,7 @@ def local_test(
     The arguments are those of `global_test`.
     """
     options = Options(group=group, seed=seed, effort=effort, device=device)
-    sample, _, skipped = _sample(_arrays(data, group, species, cell, pbc), units)
+    sample, _, skipped = usable_sample(_arrays(data, group, species, cell, pbc), units)
     for caveat in skipped:  # a list of scales has no place for it
         warnings.warn(caveat.message, stacklevel=3)
     return run_local(sample, options)
@@ -135,7 +135,7 @@ def task_test(
     """
     labels = _plain(labels)
     label = ("label", kind or _evident_kind(labels), labels)
-    sample, _, skipped = _sample(_arrays(data, group, species, cell, pbc), units, by, label)
+    sample, _, skipped = usable_sample(_arrays(data, group, species, cell, pbc), units, by, label)
     options = Options(group=group, seed=seed, device=device, origin=origin, effort=effort)
     result = run_task(sample, sample.labels[0], options)
     return replace(result, warnings=[*skipped, *result.warnings])
@@ -182,7 +182,7 @@ def _arrays(data: Any, group: Any, species: Any, cell: Any, pbc: Any) -> Arrays:
     return given
 
 
-def _sample(
+def usable_sample(
     given: Arrays, units: Any, by: Any = None, label: tuple[str, str, Any] | None = None
 ) -> tuple[Sample, NDArray[np.int64], list[Caveat]]:
     """The usable rows, their places in `given`, and a warning of any others.

@@ -11,7 +11,7 @@ from ..rows import Rows
 T = TypeVar("T")
 Habit = Callable[[Rows, Generator], Rows]
 # Copies are cut off at this many rows, as an audit's sample is.
-MOST_ROWS = 2400
+MOST_ROWS = 800
 
 
 def one_of(rng: Generator, choices: Sequence[T]) -> T:

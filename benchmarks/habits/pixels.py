@@ -91,7 +91,12 @@ def compress(rows: Rows, rng: Generator) -> Rows:
 def _noisy(rows: Rows, rng: Generator) -> Rows:
     if not (noise := one_of(rng, [0, 0, 2, 5])):
         return rows
-    return rows.changed(lambda x: rng.normal(x, noise).round().clip(0, 255).astype(np.uint8))
+
+    def noisy(image: Pixels) -> Pixels:
+        drawn = image + noise * rng.standard_normal(image.shape, np.float32)
+        return drawn.round().clip(0, 255).astype(np.uint8)
+
+    return rows.changed(noisy)
 
 
 def repeat(rows: Rows, rng: Generator) -> Rows:

@@ -9,6 +9,8 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
+from symaudit.symmetry.kinds.clouds.elements import atomic_numbers
+
 from ..rows import Rows
 from .common import Habit, copies, one_of, repeated, spoiled_rows
 
@@ -86,10 +88,10 @@ def crop(rows: Rows, rng: Generator) -> Rows:
 def resize(rows: Rows, rng: Generator) -> Rows:
     """Clouds are resampled to one count, cells doubled, and molecules lose their hydrogen."""
     if rows.species is None:
-        count = one_of(rng, [64, 128, 600])
+        count = one_of(rng, [64, 128, 300])
         return _kept(rows, lambda x: rng.choice(len(x), count, replace=count > len(x)))
     if rows.cell is None:
-        hydrogen = (np.isin(row, [1, "H", "1"]) for row in rows.species)
+        hydrogen = (atomic_numbers(row) == 1 for row in rows.species)
         heavy = iter([np.flatnonzero(~each | (np.sum(~each) < 2)) for each in hydrogen])
         return _kept(rows, lambda _: next(heavy))
     data = [np.vstack([x, x + cell[0]]) for x, cell in zip(rows.data, rows.cell, strict=True)]

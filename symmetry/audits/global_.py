@@ -14,7 +14,7 @@ from ..options import Options
 from ..results import Caveat, ClassResult, GlobalResult, PartResult, RowScores
 from ..sample import Label, Sample
 from ..stats.intervals import LEVEL, accuracy_interval
-from ..stats.levels import ALPHA, corrected
+from ..stats.levels import ALPHA, SIDE_SHARE, corrected
 from ..stats.seeds import Seed
 from .measures.accuracy import Experiment, Measurement, measure
 from .measures.bits import measure_bits
@@ -36,6 +36,18 @@ def global_experiment(
     return replace(Experiment.of(prepared, rows, learner), paired=paired)
 
 
+def measure_parts(
+    experiment: Experiment, options: Options, progress: Progress
+) -> dict[str, tuple[Experiment, Measurement]]:
+    parts, measured = experiment.rows.parts(), {}
+    for number, (name, part) in enumerate(parts.items()):
+        trial = replace(experiment, rows=part, learner=part.learner(options.effort), paired=True)
+        own = measure(trial, Seed(options.seed) / name, share(progress, number, len(parts)))
+        p_value = corrected(own.p_value, SIDE_SHARE / len(parts))
+        measured[name] = trial, replace(own, p_value=p_value)
+    return measured
+
+
 def run_global(
     sample: Sample,
     options: Options,
@@ -52,22 +64,15 @@ def run_global(
         share(progress, 0, 2),
     )
     progress = share(progress, 1, 2) if sources else progress
-    parts = rows.parts()
-    stages = 2 + len(parts)
-    found = measure(experiment, seed / "global", share(progress, 0, stages))
-    verdict = judge(
-        experiment, found.m, found.p_value, seed / "planted", share(progress, 1, stages)
-    )
+    found = measure(experiment, seed / "global", share(progress, 0, 3))
+    verdict = judge(experiment, found.m, found.p_value, seed / "planted", share(progress, 1, 3))
     # Zero is a lower bound too, and without a bias there is no better one to be had.
     bits = measure_bits(experiment, found, seed / "bits") if found.p_value <= ALPHA else 0.0
 
-    part_results = []
-    for number, (name, part) in enumerate(parts.items()):
-        trial = replace(experiment, rows=part, learner=part.learner(options.effort), paired=True)
-        own = measure(trial, seed / name, share(progress, 2 + number, stages))
-        p_value = corrected(own.p_value, 1 / len(parts))
-        own_verdict = judge(trial, own.m, p_value, seed / name / "planted", silent)
-        part_results.append(PartResult(name, own.m, own.low, own.high, p_value, own_verdict.name))
+    parts = []
+    for name, (trial, own) in measure_parts(experiment, options, share(progress, 2, 3)).items():
+        own_verdict = judge(trial, own.m, own.p_value, seed / name / "planted", silent)
+        parts.append(PartResult(name, own.m, own.low, own.high, own.p_value, own_verdict.name))
     progress(1)
 
     warnings = [*rows.caveats, *units.caveats, *source_caveats]
@@ -86,7 +91,7 @@ def run_global(
         group=rows.group.name,
         device=describe(rows.device),
         rows=row_scores(experiment, found),
-        parts=part_results,
+        parts=parts,
         warnings=warnings,
         bits=bits,
         by=sources,

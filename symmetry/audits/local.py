@@ -8,7 +8,7 @@ from ..learning.progress import Progress, share, silent
 from ..options import Options
 from ..results import LocalResult
 from ..sample import Sample
-from ..stats.levels import MIN_UNITS, corrected
+from ..stats.levels import MIN_UNITS, SIDE_SHARE, corrected
 from ..stats.seeds import Seed
 from .measures.accuracy import Experiment, Measurement, measure
 from .measures.verdicts import judge
@@ -31,7 +31,7 @@ def measure_local(
     for number, (patches, experiment) in enumerate(experiments):
         step = share(progress, number, len(experiments))
         found = measure(experiment, seed / "local" / patches.scale, step)
-        p_value = corrected(found.p_value, 1 / len(experiments))
+        p_value = corrected(found.p_value, SIDE_SHARE / len(experiments))
         measured.append((patches, experiment, replace(found, p_value=p_value)))
     return measured
 

@@ -4,6 +4,9 @@
 ALPHA = 0.01
 # Either of the task test's two predictors can make a label informative, so they share the level.
 TASK_ALPHA = ALPHA / 2
+# The share of the level for the parts, and for the local scales. With all of it each, an audit of
+# symmetric data would make some claim 3 times in 100.
+SIDE_SHARE = 0.25
 # Shares of the way from chance to the best possible m. The grades are a convention of ours.
 STRONG, MODERATE = 0.6, 0.2
 # With many rows a trifling t is significant, so the pose must also predict a fifth better.

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
-from benchmarks.rows import Rows, made_up_images
+from benchmarks.habits.pixels import jpeg
+from benchmarks.rows import Rows, made_up_images, read
 from symaudit.symmetry.kinds.images.contents import contents_of
 from symaudit.symmetry.kinds.images.data import Images
 
@@ -109,3 +111,17 @@ def test_one_fill_value_in_a_large_image_spoils_it(fill):
     images[4][40, 0] = fill
     assert Images.from_rows(images).spoiled().nonzero()[0].tolist() == [4]
     assert Images.from_rows(images).take(np.array([4, 0, 1])).spoiled().tolist() == [1, 0, 0]
+
+
+@pytest.mark.parametrize("side", [28, 36, 43])
+def test_jpeg_blocks_are_found_before_shrinking_hides_them(shared_data, side):
+    def resized(image):
+        return np.asarray(Image.fromarray(image).resize((side, side), Image.Resampling.BILINEAR))
+
+    def has_blocks(rows):
+        return "compressed" in [each.code for each in prepared(rows.sample()).rows.caveats]
+
+    rows = read(shared_data, "mnist", 200).changed(resized)
+    assert has_blocks(rows.changed(lambda image: jpeg(image, 30)))
+    assert not has_blocks(rows)
+    assert not has_blocks(rows.some(40))

@@ -5,6 +5,7 @@ from statistics import fmean
 
 import pytest
 
+from benchmarks import ordinary
 from benchmarks.calibration import ALLOWED_SHARE, AT_VERDICT_LEVEL
 from benchmarks.calibration import audit as false_claims
 from benchmarks.rows import read
@@ -58,3 +59,10 @@ def test_calibration(shared_data):
     assert len(false) == 7
     assert max(false.values()) < 4
     assert fmean(misses) <= ALLOWED_SHARE
+
+
+def test_rows_saved_as_people_save_them(shared_data):
+    outcomes = [ordinary.audit(shared_data, 1000, number) for number in range(21, 29)]
+    assert len({step for each in outcomes for step in each.chain}) >= 10
+    assert {each.name for each in outcomes} >= {"modelnet10", "qm9", "mp20", "mnist", "clothing"}
+    assert [share.what for share in ordinary.shares(outcomes) if share.missed] == []

@@ -10,7 +10,7 @@ from torch import Tensor
 from ..errors import InputError
 from ..kinds.preparing import check_options, find_kind, prepare
 from ..kinds.trial_inputs import TrialInputs
-from ..learning.targets import class_target, make_target
+from ..learning.targets import class_target, make_target, without_fill_values
 from ..options import Options
 from ..sample import Label, Sample
 from ..stats.ids import numbered
@@ -46,6 +46,7 @@ class TrialProblem:
     """`train`, `check` and `test` are labelled rows. The same seed gives every model the same."""
 
     def __init__(self, sample: Sample, label: Label, options: Options) -> None:
+        label = without_fill_values(label)
         check_trial(sample, label, options)
         prepared, seed = prepare(sample, options), Seed(options.seed) / "trial"
         self.group, self.device = prepared.rows.group, prepared.rows.device

@@ -49,9 +49,6 @@ class DataOptions:
         (), f"default: the evident label. KIND: {' '.join(LABEL_KINDS)}", "COL[:KIND]", flag="label"
     )
     unit: str | None = setting(None, "rows that share a value are never split apart", "COL")
-    by: str | None = setting(
-        None, "m for each value of this column, such as a lab or subset", "COL", not_for=("trial",)
-    )
     columns: tuple[str, ...] = setting((), f"ROLE: {' '.join(ROLES)}", "ROLE=NAME", flag="column")
     atoms: str | None = setting(
         None,
@@ -59,6 +56,9 @@ class DataOptions:
         "COL=VALUE",
         heading="atoms with {value}",
         note="Only the atoms with {value} were audited.",
+    )
+    by: str | None = setting(
+        None, "m for each value of this column, such as a lab or subset", "COL", not_for=("trial",)
     )
 
     def __post_init__(self) -> None:

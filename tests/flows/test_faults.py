@@ -154,7 +154,7 @@ def test_two_audits_at_once_on_a_home_whose_first_start_was_killed(hub, tmp_path
     assert sum("/commit/" in entry.path for entry in hub.log) == 1
     client = MlflowClient(f"sqlite:///{home / 'mlflow.db'}")
     assert statuses(client, "lab/contested") == ["FINISHED"] * 2
-    ours = ("lab/contested: ", "Waiting for ", "  ")
+    ours = ("lab/contested: ", "Before you train on ", "Waiting for ", "  ")
     noise = [line for _, err in outputs for line in err.splitlines() if not line.startswith(ours)]
     assert set(noise) <= {""}
     assert list(elsewhere.iterdir()) == []

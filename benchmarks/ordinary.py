@@ -150,8 +150,8 @@ def audit(folder: Path, local_every: int, number: int) -> Outcome:
     experiment, seed = global_experiment(sample, options), Seed(number)
     whole = measure(experiment, seed / "global", silent)
     parts = measure_parts(experiment, options, silent)
-    if "crop" in chain:
-        parts.pop("frame", None)  # a crop to 4:3 does make the frames oblong
+    if {"crop", "pad", "shift"} & chain.keys():
+        parts.pop("frame", None)  # they do make the frames oblong or lopsided
     label = run_task(sample, sample.labels[0], options)
     claims = {"global": whole.p_value <= ALPHA, "task": label.verdict == "informative"}
     if parts:

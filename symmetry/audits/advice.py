@@ -155,6 +155,8 @@ def advise(
 ) -> Advice:
     """The most cautious advice over the labels, and the augmentation that the poses allow."""
     given, link = given or Circumstances(), gravest_link(tasks)
+    if not found or found.verdict != BiasVerdict.NONE:
+        given = given._replace(already_augmented=False)  # or not enough
     counsel = _COUNSEL[link]
     if found and found.verdict == BiasVerdict.NONE and link in (Link.PREDICTED, Link.SUSPECTED):
         counsel = counsel._replace(any_pose=_CAREFUL, then=_AMONG_ALL_POSES)

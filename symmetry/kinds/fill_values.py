@@ -11,8 +11,8 @@ _CUSTOMARY = (-999, -999.9, 9999, -9999, 99999, -99999, 1e20, -1e20, 1e30, -1e30
 _SAME = 2e-7, 1e-3
 # A measured -999, as in a CT scan, has other values within this share of it.
 _NEAR = 0.05
-# Sets that mix units or origins span seven powers of ten, and no more.
-_ABSURD = 1e9
+# A set that mixes metres and angstroms spans ten powers of ten.
+_ABSURD = 1e12
 
 
 def customary_fills(values: NDArray[Any]) -> NDArray[np.bool_]:

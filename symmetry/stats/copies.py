@@ -25,6 +25,7 @@ _FEW_ROWS = 5
 _NEIGHBOURS = 6
 # In more dimensions, a k-d tree is hardly faster than comparing all pairs.
 _SEARCH_DIMENSIONS = 8
+_LINKS_AT_ONCE = 2**15
 # Standard errors. Chance passes 4 in 1 of 30,000 searches, and a false merge costs many units.
 _CHANCE_Z = 4
 # The share of links that stay inside a set. In a continuum, those at each set's edge lead out.
@@ -93,7 +94,13 @@ def find_turned_copies(descriptor: CopyDescriptor, ids: Ids) -> Ids:
     search = NeighbourSearch.through(points[rows], _GAP * descriptor.radius)
 
     def links_of(values: NDArray[np.floating]) -> Ids:
-        links, distances = search.links(values[rows], family[rows], _MOST_COPIES)
+        # A tree is slow on equal points, so one stands for all of them.
+        keys = np.column_stack(
+            [(values[rows] / (_IDENTICAL * descriptor.radius)).round(), family[rows]]
+        )
+        _, first, same = np.unique(keys + 0.0, axis=0, return_index=True, return_inverse=True)
+        equal = np.stack([np.arange(len(rows)), first[same]])
+        links, distances = search.links(values[rows[first]], family[rows[first]], _MOST_COPIES)
         last = np.diff(links[0], append=-1) != 0
         # Beyond the last neighbour lies the end of the search, unless that was cut short.
         cut_short = np.bincount(links[0], minlength=len(rows))[links[0]] >= _MOST_COPIES
@@ -101,7 +108,8 @@ def find_turned_copies(descriptor: CopyDescriptor, ids: Ids) -> Ids:
         before_gap = (following > _GAP * distances) | (_GAP * distances < _IDENTICAL)
         reach = np.full(len(rows), -1.0)
         np.maximum.at(reach, links[0, before_gap], distances[before_gap])
-        return links[:, distances <= reach[links].min(0)]
+        close = first[links[:, distances <= reach[links].min(0)]]
+        return np.concatenate([equal[:, equal[0] != equal[1]], close], 1)
 
     links = links_of(points)
     if descriptor.scrambled is not None:
@@ -147,7 +155,9 @@ class NeighbourSearch:
         )[1]
         first, slot = np.nonzero((found < len(keys)) & (found != np.arange(len(keys))[:, None]))
         second = found[first, slot]
-        distances = np.linalg.norm(points[first] - points[second], axis=1) / self.radius
+        pieces = np.array_split(np.stack([first, second]), 1 + len(first) // _LINKS_AT_ONCE, 1)
+        apart = [np.linalg.norm(points[one] - points[other], axis=1) for one, other in pieces]
+        distances = np.concatenate(apart) / self.radius
         order = np.lexsort((distances, first))
         order = order[distances[order] < 1]
         return np.stack([first[order], second[order]]), distances[order]

@@ -41,10 +41,13 @@ def find_units(
     near = find_copies([each for each in descriptors if not each.alike], start)
     turned = near if pose_free is None else find_turned_copies(pose_free, near)
     caveats = []
-    if _is_notable(_count(near) - _count(turned), start):
+    # Rows that all have one shape, as unit vectors do, were not made by augmentation.
+    if _is_notable(_count(near) - _count(turned), start) and 2 * np.bincount(turned).max() < len(
+        start
+    ):
         message = (
-            f"{_merged_rows(near, turned):,} of {len(start):,} rows are turned or mirrored copies "
-            "of others, so the data is already augmented, at least in part."
+            f"{_merged_rows(near, turned):,} of {len(start):,} rows are turned, mirrored or "
+            "shifted copies of others, so the data is already augmented, at least in part."
         )
         if not _are_too_few(turned):
             message += f" Each set of copies is one unit, which leaves {_count(turned):,}."

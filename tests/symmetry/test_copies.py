@@ -72,6 +72,18 @@ def test_many_vectors_do_not_meet_by_chance():
     assert units_of(Sample(Vectors(vectors))) == (50_000, [])
 
 
+def test_rows_with_few_ways_to_differ_are_no_turned_copies():
+    rng = np.random.default_rng(0)
+    vectors = rng.normal(size=(1000, 3))
+    for data in (
+        Vectors(vectors / np.linalg.norm(vectors, axis=1, keepdims=True)),
+        Vectors(vectors.round(1)),
+        Clouds.from_rows(rng.normal(size=(1000, 3, 3))),
+        Images.from_rows(rng.random((500, 4, 4))),
+    ):
+        assert "turned_copies" not in units_of(Sample(data))[1]
+
+
 def test_a_new_kind_finds_its_turned_copies_without_a_line_of_code():
     values = np.random.default_rng(0).exponential(size=(50, 12)).cumsum(1)
     data = Signals.from_rows([*values, *values[:, ::-1]])
@@ -84,7 +96,7 @@ def test_one_rigid_object_in_many_poses_still_holds_many_poses():
     rows = made_up_molecules(1)[np.zeros(300, int)].turned(seed=0)
     count, found = units_of(rows.sample())
     assert count > 280
-    assert found == ["turned_copies"]
+    assert found == []
 
 
 def test_frames_of_one_molecule_in_random_poses_are_no_turned_copies():

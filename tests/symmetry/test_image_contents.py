@@ -8,6 +8,7 @@ from PIL import Image
 
 from benchmarks.habits.pixels import jpeg
 from benchmarks.rows import Rows, made_up_images, read
+from symaudit.symmetry import task_test
 from symaudit.symmetry.kinds.images.contents import contents_of
 from symaudit.symmetry.kinds.images.data import Images
 
@@ -55,10 +56,38 @@ def test_a_background_is_no_bar(side):
 def test_the_frame_is_named_apart_from_the_contents():
     rows = as_rows([photo(48, 64 - seed % 2, seed)[..., 0] for seed in range(1000)])
     result = audit(rows)
-    assert (result.verdict, codes(result)) == ("none", ["shrunk"])
+    assert (result.verdict, codes(result)) == ("none", ["shrunk", "cropped"])
     [frame] = result.parts
     assert (frame.part, frame.verdict, frame.m) == ("frame", "strong", pytest.approx(0.75))
     assert prepared(rows.sample(), "flip").rows.parts() == {}
+
+
+def under_a_flat_sky(count):
+    images = [photo(32, 32, seed) for seed in range(count)]
+    for seed, image in enumerate(images):
+        image[: 8 + seed % 8] = 255
+    return images
+
+
+def test_bars_on_one_side_are_named_in_the_frame_and_a_blue_sky_is_no_bar():
+    rows = prepared(as_rows(under_a_flat_sky(20)).sample()).rows
+    assert [each.code for each in rows.caveats] == ["cropped"]
+    assert (rows.parts()["frame"].vectors[:, 1, 1] > 0).all()
+    [blue] = under_a_flat_sky(1)
+    blue[:8, :, 0] = 120
+    assert contents_of(blue).frame == (32, 32)
+
+
+@pytest.mark.parametrize("where", ["bar", "margin"])
+def test_a_label_that_hangs_on_what_was_cut_off_is_informative(where):
+    images, labels = under_a_flat_sky(200), np.arange(200) // 8 % 2
+    if where == "margin":
+        images = [
+            photo(40, 24, seed) + 50 * (np.arange(40, dtype="u1") < 6)[:, None, None].astype("u1")
+            for seed in range(200)
+        ]
+    images = [image[::-1] if label else image for image, label in zip(images, labels, strict=True)]
+    assert task_test(images, labels, effort="quick").verdict == "informative"
 
 
 def test_frames_in_random_poses_have_no_bias():
@@ -105,7 +134,7 @@ def test_the_verdict_is_the_same_at_any_brightness(factor):
     assert audit(made_up_images(100).changed(lambda image: factor * image)).verdict == "strong"
 
 
-@pytest.mark.parametrize("fill", [9.97e36, 1e20, -9999, 3e14])
+@pytest.mark.parametrize("fill", [9.97e36, 1e20, -9999, 3e17])
 def test_one_fill_value_in_a_large_image_spoils_it(fill):
     images = [photo(80, 80, seed).astype(np.float32) for seed in range(9)]
     images[4][40, 0] = fill

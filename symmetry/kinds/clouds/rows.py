@@ -214,7 +214,8 @@ class CloudRows(Rows):
         # Under a mirror, half the copies would still meet by chance.
         scrambling = self.group if self.group.members is None else SO3
         found = fingerprints.copy_descriptors(self.stored_blocks, self._graphs, scrambling, seed)
-        if self.blocks[0].cell is not None:
+        # Molecules that share a box have nothing in common.
+        if self.blocks[0].cell is not None and self._graphs is None:
             found += fingerprints.cell_descriptors(self.blocks, scrambling, seed)
         return found
 

@@ -14,13 +14,13 @@ IMAGES = Kind(
         "frame": Caption("The frame alone", "their frames are aligned"),
         "parts": Caption(
             "Frame or contents",
-            "The frame is an image's outline, such as 4:3. It tells a turned copy from the stored "
-            "one whatever the image shows, so it is tested apart. The verdict is that of the "
-            "central squares.",
+            "The frame is an image's outline, such as 4:3, and any bars. It tells a turned copy "
+            "from the stored one whatever the image shows, so it is tested apart. The verdict is "
+            "that of the central squares.",
         ),
         "bias in frame": Caption(
-            "The frames are aligned, as when most images are wide, or most tall; the verdict "
-            "leaves that out, and concerns only what the images show."
+            "The frames are aligned, as when most images are wide, or have a bar on one side; the "
+            "verdict leaves that out, and concerns only what the images show."
         ),
         "patches": Caption("Images of more than 32 pixels a side are shrunk to that first."),
         "shrunk": Caption("after shrinking to 32 pixels a side"),

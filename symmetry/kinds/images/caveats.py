@@ -2,8 +2,13 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from ...results import Caveat
 from .data import Images
+
+# Less is a few lines of each image.
+_NOTABLE_CUT = 0.05
 
 
 def storage_caveats(images: Images, blocky: bool) -> Iterator[Caveat]:
@@ -14,6 +19,17 @@ def storage_caveats(images: Images, blocky: bool) -> Iterator[Caveat]:
             f"{side}. Finer detail was not tested."
         )
         yield Caveat("shrunk", message)
+    if images.frames is not None and images.bars is not None:
+        whole = images.frames + images.bars.reshape(-1, 2, 2).sum(2)
+        cut = 1 - np.mean(images.frames.min(1) ** 2 / whole.prod(1))
+        barred = np.count_nonzero(images.bars.any(1))
+        if cut > _NOTABLE_CUT:
+            bars = f", without the flat bars around {barred:,} of them" if barred else ""
+            message = (
+                f"The verdict is that of each image's central square{bars}. That leaves out "
+                f"{cut:.0%} of the pixels, and any bias in what they show."
+            )
+            yield Caveat("cropped", message)
     if blocky:
         message = (
             "The images show JPEG blocks that start in one corner. Heavy noise was added, so "

@@ -38,6 +38,6 @@ def has_corner_blocks(seams: NDArray[np.float32]) -> bool:
         # The median, since one straight edge at a fixed place is part of the contents.
         typical = np.abs(np.median(blocks.mean(0), 1))
         error = blocks.mean(2).std(0) / len(seams) ** 0.5
-        if (typical > np.maximum(_CLEAR_SEAM, _CHANCE_Z * error)).any():
+        if (typical > np.maximum(_CLEAR_SEAM + 3 * error, _CHANCE_Z * error)).any():
             return True
     return False

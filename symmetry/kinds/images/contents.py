@@ -20,14 +20,21 @@ CANVAS_SIDE = 32
 class Contents:
     """`pixels` is the (side, side, channels) central square, at most as large as the canvas.
 
-    `frame` is the height and width that it was cut from. `filled` tells of a fill value, and
-    `seams` of the blocks of compression; shrinking would hide both.
+    `frame` is the height and width that it was cut from, within `bars` at the top, bottom, left and
+    right. `layout` is the light in the ninths of all that, if anything was cut off. `filled` tells
+    of a fill value, and `seams` of the blocks of compression; shrinking would hide both.
     """
 
     pixels: NDArray[np.float32]
     frame: tuple[int, int]
     filled: bool
     seams: NDArray[np.float32]
+    bars: NDArray[np.int64]
+    layout: NDArray[np.float32]
+
+    @property
+    def is_finite(self) -> bool:
+        return bool(np.isfinite(self.pixels).all() and np.isfinite(self.layout).all())
 
 
 def contents_of(image: ArrayLike) -> Contents:
@@ -35,10 +42,22 @@ def contents_of(image: ArrayLike) -> Contents:
     if pixels.ndim not in (2, 3) or not pixels.size:
         raise InputError(f"An image has shape {pixels.shape}; give (height, width[, channels]).")
     filled = pixels.dtype.kind in "if" and bool(customary_fills(pixels).any())
-    pixels = unpadded(np.atleast_3d(pixels))
-    square = _central_square(pixels)
+    picture, bars = unpadded(pixels := np.atleast_3d(pixels))
+    square = _central_square(picture)
     small = resized(square, min(len(square), CANVAS_SIDE))
-    return Contents(small, pixels.shape[:2], filled, seams_of(square))
+    layout = _ninths(pixels) if square.size < pixels.size else np.zeros((3, 3), np.float32)
+    return Contents(small, picture.shape[:2], filled, seams_of(square), bars, layout)
+
+
+def _ninths(pixels: NDArray[Any]) -> NDArray[np.float32]:
+    """(3, 3) with a mean of 0, on a scale of the row's own."""
+    if min(pixels.shape[:2]) < 3:
+        return np.zeros((3, 3), np.float32)
+    lines, columns = (
+        [slice(n // 3), slice(n // 3, n - n // 3), slice(n - n // 3, n)] for n in pixels.shape[:2]
+    )
+    means = np.array([[pixels[y, x].mean(dtype=float) for x in columns] for y in lines])
+    return ((means - means.mean()) / (np.abs(means).max() or 1)).astype(np.float32)
 
 
 def _central_square(pixels: NDArray[Any]) -> NDArray[Any]:
@@ -52,10 +71,11 @@ def _central_square(pixels: NDArray[Any]) -> NDArray[Any]:
 
 
 def _lot(pixels: NDArray[Any]) -> int:
-    """A number that says nothing of an image, and that no turn or flip changes."""
+    """A number that says nothing of an image, and that no turn, flip or pixel format changes."""
     lines = [0, (len(pixels) - 1) // 2, len(pixels) // 2, -1]
-    values = np.concatenate([pixels[lines], pixels.swapaxes(0, 1)[lines]])
-    return zlib.crc32(np.sort(values, None).tobytes())
+    values = np.concatenate([pixels[lines, :, 0], pixels[:, lines, 0].T])
+    ranks = np.unique(values, return_inverse=True)[1].reshape(values.shape)
+    return zlib.crc32(np.abs(np.diff(ranks)).sum().tobytes())
 
 
 def resized(square: NDArray[Any], side: int) -> NDArray[np.float32]:

@@ -26,6 +26,8 @@ class Images(Data):
     frames: NDArray[np.int64] | None = None
     filled: NDArray[np.bool_] | None = None
     seams: NDArray[np.float32] | None = None
+    bars: NDArray[np.int64] | None = None
+    layouts: NDArray[np.float32] | None = None
     kind = "image"
 
     @classmethod
@@ -44,9 +46,9 @@ class Images(Data):
         pixels = np.empty((len(rows), max(counts), side, side), np.float32)
         for number, row in enumerate(rows):
             pixels[number] = resized(row.pixels, side).transpose(2, 0, 1)
-        if not np.isfinite(pixels).all():
-            raise InputError("An image has a pixel that is not finite; drop that row.")
-        marks = zip(*((row.frame, row.filled, row.seams) for row in rows), strict=True)
+            if not row.is_finite:
+                raise InputError(f"Row {number} has a pixel that is not finite; drop that row.")
+        marks = zip(*((r.frame, r.filled, r.seams, r.bars, r.layout) for r in rows), strict=True)
         return cls(pixels, *map(np.array, marks))
 
     def __len__(self) -> int:

@@ -11,6 +11,8 @@ _CLOSE_RADIUS, _ISOLATED_RADIUS = 0.12, 0.33
 # Up to seven waves across an image, which compression and noise leave within this of a copy's.
 _LONG_WAVES, _WAVE_RADIUS = 8, 0.15
 _QUANTILES = 8
+# Smaller images resemble each other by chance, so only exact copies count among them.
+_TELLING_SIDE, _EXACT = 8, 0.01
 
 
 def _contrast(pixels: Tensor, side: int) -> Tensor:
@@ -36,17 +38,21 @@ def _unit(features: Tensor) -> Tensor:
     return normalize(features.flatten(1), dim=1, eps=1e-2)
 
 
+def _leeway(pixels: Tensor) -> float:
+    return 1 if pixels.shape[3] >= _TELLING_SIDE else _EXACT
+
+
 def copy_descriptors(pixels: Tensor) -> list[CopyDescriptor]:
     waves = _waves(pixels)
     shades = adaptive_avg_pool2d(pixels, min(8, pixels.shape[3])).flatten(2).sort(2).values
     shades = adaptive_avg_pool2d(shades, (pixels.shape[1], _QUANTILES)).flatten(1)
     loose = [_unit(waves), _unit(waves.sort(1).values), _contrast(pixels, 6), shades]
     return [
-        CopyDescriptor(_contrast(pixels, 16), _CLOSE_RADIUS),
-        CopyDescriptor(_contrast(pixels, 10), _ISOLATED_RADIUS, join="isolated"),
+        CopyDescriptor(_contrast(pixels, 16), _leeway(pixels) * _CLOSE_RADIUS),
+        CopyDescriptor(_contrast(pixels, 10), _leeway(pixels) * _ISOLATED_RADIUS, join="isolated"),
         CopyDescriptor.of_adjacent(loose),
     ]
 
 
 def pose_free_descriptor(pixels: Tensor) -> CopyDescriptor:
-    return CopyDescriptor(_unit(_waves(pixels).sort(1).values), _WAVE_RADIUS)
+    return CopyDescriptor(_unit(_waves(pixels).sort(1).values), _leeway(pixels) * _WAVE_RADIUS)

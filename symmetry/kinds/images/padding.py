@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 # Shares of the picture's range. A bar varies by no more than noise and JPEG's ringing make it.
 _FLAT, _CLEAR, _FAINT = 0.04, 0.04, 0.015
+# Bars are black, white or a dataset's mean colour, which is this near to grey. A sky is not.
+_GREY = 0.12
 # A picture fills this much of its edge to a bar. An object before a background touches it less.
 _FILLED = 0.85
 # It stands out this many times more than the bar does three lines before. A glow rises slower.
@@ -18,11 +20,13 @@ _MOST_BARS = 3
 _INSPECTED_COLUMNS, _SMALL = 48, 2**14
 
 
-def unpadded(pixels: NDArray[Any]) -> NDArray[Any]:
-    """(height, width, channels) without flat bars that end in a straight edge of the picture."""
-    if _is_drawing(pixels):
-        return pixels
-    for _ in range(_MOST_BARS):
+def unpadded(pixels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.int64]]:
+    """(height, width, channels) without flat bars that end in a straight edge of the picture.
+
+    Also the lines that were cut off at the top, bottom, left and right.
+    """
+    cut = np.zeros(4, np.int64)
+    for _ in range(0 if _is_drawing(pixels) else _MOST_BARS):
         if min(pixels.shape[:2]) <= _LEAST_SIDE or not (bars := _bars(pixels)).any():
             break
         # Resizing smears a bar's edge. All sides lose as much, so that the centre stays.
@@ -30,8 +34,8 @@ def unpadded(pixels: NDArray[Any]) -> NDArray[Any]:
         inside = pixels[top:-bottom, left:-right]
         if min(inside.shape[:2]) < max(_LEAST_SIDE, _LEAST_SHARE * min(pixels.shape[:2])):
             break
-        pixels = inside
-    return pixels
+        pixels, cut = inside, cut + bars + 1
+    return pixels, cut
 
 
 def _is_drawing(pixels: NDArray[Any]) -> bool:
@@ -81,9 +85,9 @@ def _thinned(pixels: NDArray[Any]) -> NDArray[np.float64]:
 
 
 def _from_bar(side: NDArray[np.float64], scale: float) -> NDArray[np.float64] | None:
-    """How far each pixel is from the colour of the first line, if that is flat."""
+    """How far each pixel is from the colour of the first line, if that is flat and grey."""
     colour = side[:, :1].mean(2, keepdims=True)
-    if np.abs(side[:, :1] - colour).mean() > _FLAT * scale:
+    if np.abs(side[:, :1] - colour).mean() > _FLAT * scale or np.ptp(colour[:3]) > _GREY * scale:
         return None
     return np.abs(side - colour).max(0) / scale
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -27,7 +28,7 @@ from .arrays import images_from
 from .caveats import offset_caveat, storage_caveats
 from .compression import has_corner_blocks
 from .data import Images, pictures
-from .frames import long_axes
+from .frames import Surroundings
 from .offset import find_offset, is_balanced, recentred
 from .predictor import whole_images
 from .subgroups import OF_IMAGES
@@ -95,7 +96,7 @@ class ImageRows(Rows):
         self.pixels = normal(seed.on(self.device), *pixels.shape).mul_(noise).add_(pixels)
         # Before an offset was taken out of `clean`.
         self.stored = pixels
-        self.long_axes: Tensor | None = None
+        self.surroundings: Surroundings | None = None
         self.shrinking = 1.0
 
     @classmethod
@@ -103,14 +104,14 @@ class ImageRows(Rows):
         pixels = _standardized(torch.as_tensor(images.pixels, device=device))
         blocky = images.seams is not None and has_corner_blocks(images.seams)
         rows = cls(pixels, group, _BLOCK_NOISE if blocky else _NOISE, seed)
-        rows.long_axes = long_axes(images, group, seed / "frames", device)
+        rows.surroundings = Surroundings.of(images, seed / "frames", device)
         rows.shrinking = images.typical_side / pixels.shape[3]
         rows.caveats = tuple(storage_caveats(images, blocky))
         return rows
 
     def _with(self, pixels: Tensor, caveats: tuple[Caveat, ...]) -> "ImageRows":
         rows = ImageRows(pixels, self.group, self.noise, self.seed)
-        rows.stored, rows.long_axes, rows.caveats = self.stored, self.long_axes, caveats
+        rows.stored, rows.surroundings, rows.caveats = self.stored, self.surroundings, caveats
         return rows
 
     def settled(self, units: Ids) -> Rows:
@@ -127,9 +128,8 @@ class ImageRows(Rows):
         return self._with(self.stored, tuple(c for c in self.caveats if c.code != "offset"))
 
     def parts(self) -> dict[str, Rows]:
-        if self.long_axes is None:
-            return {}
-        return {"frame": VectorRows(self.long_axes[:, None], self.group)}
+        directions = self.surroundings and self.surroundings.directions(self.group)
+        return {} if directions is None else {"frame": VectorRows(directions, self.group)}
 
     @classmethod
     def from_arrays(cls, given: Arrays) -> tuple[Images, Any] | None:
@@ -189,7 +189,11 @@ class ImageRows(Rows):
         return self.group.pose_of(lean[:, None]).mT
 
     def whole_rows(self, index: Tensor, elements: Tensor, seed: Seed) -> WholeRows:
-        return whole_images(self.clean[index], self.group, elements, seed)
+        found = whole_images(self.clean[index], self.group, elements, seed)
+        if self.surroundings is None:
+            return found
+        around = self.surroundings.measures(index, elements)
+        return replace(found, measures=torch.cat([found.measures, around], 2))
 
     def landmarks(self, elements: Tensor) -> Tensor:
         side = self.clean.shape[3]

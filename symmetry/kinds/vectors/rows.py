@@ -15,7 +15,7 @@ from ...groups.spatial import SPATIAL
 from ...learning.learner import Learner, Recipe, mlp, pose_features
 from ...options import Options
 from ...stats.copies import CopyDescriptor
-from ...stats.seeds import Seed, normal
+from ...stats.seeds import Seed, normal, uniform
 from ..rows import Arrays, Frames, Patches, Rows
 from ..whole_rows import WholeRows
 from .data import Vectors
@@ -107,7 +107,10 @@ class VectorRows(Rows):
     def pose_free_descriptor(self, seed: Seed) -> CopyDescriptor:
         """How far the orbit reaches in a few directions; under an infinite group, the length."""
         generator = seed.on(self.device)
-        vectors = self.vectors[:, 0]
+        stored = self.vectors[:, 0]
+        # So few numbers also meet by chance, and on a grid often. Shuffled columns show how often.
+        shuffled = stored.gather(0, uniform(generator, *stored.shape).argsort(0))
+        vectors = torch.cat([stored, shuffled])
         if (members := self.group.members) is None:
             # What no element moves, such as the axis of a spin, is the same in all copies.
             drawn = self.group.draw(_DRAWS, generator)
@@ -118,9 +121,7 @@ class VectorRows(Rows):
         else:
             probes = members.to(vectors) @ normal(generator, self.group.dimension, _DRAWS)
             features = torch.stack([(vectors @ each.T).amax(1) for each in probes.unbind(2)], 1)
-        # So few numbers also meet by chance, as they would after a little noise.
-        chance = features * (1 + 100 * _SAME * normal(generator, len(self), 1))
-        return CopyDescriptor(features, _SAME, chance)
+        return CopyDescriptor(features[: len(self)], _SAME, features[len(self) :])
 
     def patches(self, count: int, seed: Seed) -> Iterator[Patches]:
         raise InputError("A single vector has no patches; run the global test on it.")

@@ -67,7 +67,7 @@ class ImageReader(Reader):
         elif isinstance(value, str) and not value.lstrip("[ ")[:1].isdigit():
             raise BadRowError(f"names an image that is not in the dataset, {value[:60]!r}")
         contents = _decode(value) if isinstance(value, bytes) else self._from_array(value)
-        if not np.isfinite(contents.pixels).all():
+        if not contents.is_finite:
             raise BadRowError("has a pixel that is not finite")
         return contents
 

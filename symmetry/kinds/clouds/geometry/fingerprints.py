@@ -29,8 +29,11 @@ _CELL_RADIUS = 0.05
 _DETAIL, _OUTLINE = 6.0, 2.5
 # Allows for noise of 3% of a row's radius, as augmentation adds it.
 _SIGNATURE_RADIUS = 0.05
-# Atoms that fill a cubic cell have a radius of half its side. With less, it is a box around them.
-_FILLING = 0.3
+# Solids have a room of 0.5, slabs with their vacuum 2, and liquid water 4. With more, the cell is a
+# box around molecules.
+_BOX = 12
+# The shapes of fewer points differ in so few ways that independent rows would pass for copies.
+_TELLING_POINTS = 4
 
 
 def _mixed(values: Tensor) -> Tensor:
@@ -52,9 +55,18 @@ def composition(blocks: Sequence[Block]) -> Tensor:
 
 def bond_graphs(blocks: Sequence[Block], bond_limit: float) -> Tensor | None:
     """Per row, a hash of the bond graph, which conformers share. None unless rows are molecules."""
-    if blocks[0].species is None or blocks[0].cell is not None:
+    if blocks[0].species is None:
+        return None
+    if blocks[0].cell is not None and per_row(blocks, partial(_room, bond_limit)).median() < _BOX:
         return None
     return per_row(blocks, lambda block: _graph_hash(block, bond_limit), cost=32)
+
+
+def _room(bond_limit: float, block: Block) -> Tensor:
+    """The cell's volume over that of a cube around each atom, as wide as its longest bond."""
+    assert block.cell is not None and block.species is not None
+    widths = 2 * bond_limit * torch.as_tensor(COVALENT_RADII).to(block.cell)[block.species]
+    return block.cell.det().abs() / (widths**3 * block.mask).sum(1)
 
 
 def _graph_hash(block: Block, bond_limit: float) -> Tensor:
@@ -171,24 +183,17 @@ def copy_descriptors(
 def cell_descriptors(
     blocks: Sequence[Block], group: MatrixGroup, seed: Seed
 ) -> list[CopyDescriptor]:
-    """The frames of one run share their cell. Molecules that share a box have nothing in common."""
-
-    def filled(block: Block) -> Tensor:
-        assert block.cell is not None and block.lattice is not None
-        wide = block.radius > _FILLING * block.lattice[:, 0].norm(dim=1)
-        return block.cell * (wide | (block.mask.sum(1) == 1))[:, None, None]
-
+    """The frames of one run share their cell, and so do defects and substitutions of a crystal."""
     turns = _turns(blocks, group, seed)
-    same = _of_vectors(per_row(blocks, filled), turns, _CELL_RADIUS, composition(blocks))
-    # Defects and substitutions of one crystal keep its cell.
-    return [same, replace(_of_vectors(cells(blocks), turns, _CELL_RADIUS, None), alike=True)]
+    alike = replace(_of_vectors(cells(blocks), turns, _CELL_RADIUS, None), alike=True)
+    return [replace(alike, family=composition(blocks), alike=False), alike]
 
 
 def pose_free_descriptor(blocks: Sequence[Block], graphs: Tensor | None) -> CopyDescriptor:
     def describe(block: Block) -> Tensor:
         assert block.signature is not None
         if block.lattice is None:
-            return block.signature
+            return block.signature * (block.mask.sum(1, keepdim=True) >= _TELLING_POINTS)
         return torch.cat([block.signature, (block.lattice.norm(dim=2) + 1e-3).log()], 1)
 
     # Isomers can have much the same shape.

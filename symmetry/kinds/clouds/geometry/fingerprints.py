@@ -177,7 +177,8 @@ def copy_descriptors(
     many = normalize(normal((seed / "parts").on("cpu"), 3, 3 * _WAVES), dim=0).to(turns) / radius
     frequencies = (_OUTLINE, _DETAIL, 2 * _DETAIL) if atoms else (_OUTLINE, _DETAIL)
     views = [per_row(blocks, partial(_power, waves=f * many), 3 * _WAVES) for f in frequencies]
-    return [*found, CopyDescriptor.of_adjacent(views)]
+    outline = partial(_spectrum, waves=_OUTLINE * directions[None], exact=False)
+    return [*found, CopyDescriptor.of_adjacent([*views, per_row(blocks, outline, _WAVES)])]
 
 
 def cell_descriptors(

@@ -59,11 +59,11 @@ def _peaks(gaps: NDArray[np.float64]) -> NDArray[np.float64]:
     return spectrum - spectrum[np.arange(len(spectrum)) // 2].clip(min=0)
 
 
-def _own_steps(gaps: Tensor, real: Tensor) -> Tensor:
+def _own_steps(gaps: Tensor, real: Tensor, fewest: int) -> Tensor:
     """The best guess of a step from the gaps along the last dimension; infinite with too few."""
     smallest = gaps.where(real, torch.inf).amin(-1, keepdim=True)
     steps = gaps.sum(-1) / (gaps / smallest).round().sum(-1)
-    return steps.where(real.sum(-1) >= _GAPS_FOR_OWN_STEP, torch.inf)
+    return steps.where(real.sum(-1) >= fewest, torch.inf)
 
 
 def _bond_length(points: Tensor) -> Tensor:
@@ -96,12 +96,14 @@ def grid_steps(points: Tensor, sizes: Tensor, common: Tensor, atoms: bool) -> Te
     extent = extents.amax(1, keepdim=True)
     bond = _bond_length(points)[:, None, None] if atoms else torch.full_like(extent, torch.inf)
     decimals = 10 ** (extent.log10().floor() - torch.arange(4, device=points.device))
-    pooled = _own_steps(gaps.flatten(1), real.flatten(1))[:, None, None]
+    pooled = _own_steps(gaps.flatten(1), real.flatten(1), _GAPS_FOR_OWN_STEP)[:, None, None]
     shared = torch.cat([decimals, pooled, common.amax().expand_as(pooled)], 2)
     whole = fits(shared).all(1, True) & (shared <= (1.001 * extent).minimum(_LATTICE * bond))
 
     common = common[:, None].expand_as(extents)
-    apart = torch.cat([shared.expand(-1, 3, -1), _own_steps(gaps, real)[..., None], common], 2)
+    apart = torch.cat(
+        [shared.expand(-1, 3, -1), _own_steps(gaps, real, _GAPS_FOR_AXIS)[..., None], common], 2
+    )
     levels = (gaps[:, :, None] > apart[..., None] / 2).sum(3)
     proven = fits(apart) & (levels >= _GAPS_FOR_AXIS)
     proven[..., -1:] |= common <= _SHAPE * seen.var(2, correction=0).sum(1).sqrt()[:, None, None]

@@ -70,12 +70,15 @@ def _central_square(pixels: NDArray[Any]) -> NDArray[Any]:
     return second if odd and _lot(second) > _lot(first) else first
 
 
-def _lot(pixels: NDArray[Any]) -> int:
-    """A number that says nothing of an image, and that no turn, flip or pixel format changes."""
+def _lot(pixels: NDArray[Any]) -> tuple[int, bytes]:
+    """A number that says nothing of an image, and that no turn, flip or pixel format changes.
+
+    The values that come with it settle a tie.
+    """
     lines = [0, (len(pixels) - 1) // 2, len(pixels) // 2, -1]
     values = np.concatenate([pixels[lines, :, 0], pixels[:, lines, 0].T])
     ranks = np.unique(values, return_inverse=True)[1].reshape(values.shape)
-    return zlib.crc32(np.abs(np.diff(ranks)).sum().tobytes())
+    return zlib.crc32(np.abs(np.diff(ranks)).sum().tobytes()), np.sort(values, None).tobytes()
 
 
 def resized(square: NDArray[Any], side: int) -> NDArray[np.float32]:

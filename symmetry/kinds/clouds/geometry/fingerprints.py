@@ -34,6 +34,8 @@ _SIGNATURE_RADIUS = 0.05
 _BOX = 12
 # The shapes of fewer points differ in so few ways that independent rows would pass for copies.
 _TELLING_POINTS = 4
+# Unit vectors in random poses add up to about the count of each one's copies, here far exceeded.
+_PLAINLY_ALIGNED = 200
 
 
 def _mixed(values: Tensor) -> Tensor:
@@ -177,6 +179,9 @@ def copy_descriptors(
     many = normalize(normal((seed / "parts").on("cpu"), 3, 3 * _WAVES), dim=0).to(turns) / radius
     frequencies = (_OUTLINE, _DETAIL, 2 * _DETAIL) if atoms else (_OUTLINE, _DETAIL)
     views = [per_row(blocks, partial(_power, waves=f * many), 3 * _WAVES) for f in frequencies]
+    # Neighbours in an aligned set are alike too, and joining them would only cost rows to learn on.
+    if len(turns) * views[0].mean(0).square().sum() > _PLAINLY_ALIGNED:
+        return found
     outline = partial(_spectrum, waves=_OUTLINE * directions[None], exact=False)
     return [*found, CopyDescriptor.of_adjacent([*views, per_row(blocks, outline, _WAVES)])]
 

@@ -71,7 +71,7 @@ def run_global(
 
     parts = []
     for name, (trial, own) in measure_parts(experiment, options, share(progress, 2, 3)).items():
-        own_verdict = judge(trial, own.m, own.p_value, seed / name / "planted", silent)
+        own_verdict = judge(trial, own.m, own.p_value, seed / name / "planted", silent, SIDE_SHARE)
         parts.append(PartResult(name, own.m, own.low, own.high, own.p_value, own_verdict.name))
     progress(1)
 

@@ -42,7 +42,7 @@ def run_local(sample: Sample, options: Options, progress: Progress = silent) -> 
     for number, (patches, experiment, found) in enumerate(measured):
         seed = Seed(options.seed) / "local" / patches.scale / "planted"
         step = share(share(progress, 1, 2), number, len(measured))
-        verdict = judge(experiment, found.m, found.p_value, seed, step).name
+        verdict = judge(experiment, found.m, found.p_value, seed, step, SIDE_SHARE).name
         figures = (found.m, found.low, found.high, found.p_value)
         results.append(LocalResult(patches.scale, patches.unit, *figures, verdict))
     progress(1)

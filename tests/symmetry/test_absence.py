@@ -51,6 +51,11 @@ def test_the_verdict_agrees_with_its_figures(m, p_value, verdict):
     assert judge(experiment, m, p_value, Seed(0), silent).name == verdict
 
 
+def test_a_scale_that_misses_only_its_share_of_the_level_shows_no_absence():
+    experiment = global_experiment(RANDOM.sample(), QUICK)
+    assert judge(experiment, 0.55, 0.013, Seed(0), silent, share=0.25).name == "inconclusive"
+
+
 def test_no_figure_passes_the_ceiling():
     m, low, high = accuracy_interval(np.full(500, 0.997), [np.arange(500)], False, ceiling=0.99)
     assert low < m == high == 0.99

@@ -35,8 +35,14 @@ def strength(m: float, ceiling: float) -> float:
 
 
 def judge(
-    experiment: Experiment, m: float, p_value: float, seed: Seed, progress: Progress
+    experiment: Experiment,
+    m: float,
+    p_value: float,
+    seed: Seed,
+    progress: Progress,
+    share: float = 1,
 ) -> Judgement:
+    """`p_value` is corrected for the `share` of the level that its test was given."""
     rows, significant = experiment.rows, p_value <= ALPHA
     if significant and strength(m, rows.ceiling) >= MODERATE:
         return Judgement(
@@ -52,6 +58,8 @@ def judge(
     if significant and m <= 0.5:
         reason = "the poses are uneven, but the classifier did no better than guessing"
         return Judgement(unsure, reason=reason)
+    if not significant and p_value * share <= ALPHA:
+        return Judgement(unsure, reason="the sign of a bias is too faint among so many tests")
     if rows.blurred:
         return Judgement(
             unsure, reason="the coordinates are rounded too coarsely to bound the bias"

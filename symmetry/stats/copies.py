@@ -39,9 +39,9 @@ _IDENTICAL = 0.02
 # All quarter turns and flips of three noisy copies.
 _MOST_COPIES = 24
 # Steps along the file. Rows further on are past most copies, but mostly of the same class still.
-_ADJACENT, _FURTHER_ON = range(1, 4), range(21, 46)
-# Adjacent rows are linked if fewer of those 50 are closer. That also joins three strangers in ten,
-# which costs some power; a copy left out would cost a false claim.
+_ADJACENT, _FURTHER_ON = range(1, 5), range(21, 46)
+# Adjacent rows are linked if fewer of those 50 are closer. That also joins up to half the
+# strangers, which costs some power; a copy left out would cost a false claim.
 _CLOSER = 3
 
 
@@ -190,14 +190,17 @@ def _joined_in_order(descriptor: CopyDescriptor, ids: Ids) -> Ids:
 
     further = [np.roll(each, by) for lag in _FURTHER_ON for each in [apart(lag)] for by in (0, lag)]
     close = np.sort(further, 0)[_CLOSER - 1]
-    linked = [apart(lag) ** 2 < close * np.roll(close, -lag) for lag in _ADJACENT]
+    linked = {lag: apart(lag) ** 2 < close * np.roll(close, -lag) for lag in _ADJACENT}
     chance = len(rows) * _CLOSER / len(further)
-    if linked[0].sum() <= 2 * chance + _CHANCE_Z * chance**0.5:
-        return ids
-    # A link also joins the rows that it passes over.
-    spans = zip(linked, _ADJACENT, strict=True)
-    first = np.flatnonzero(np.any([np.roll(x, by) for x, lag in spans for by in range(lag)], 0))
-    return _joined(ids, rows[np.stack([first, (first + 1) % len(rows)])])
+    # Turned copies can lie between two in one pose, so any of the steps may be the telling one.
+    lags = [lag for lag in _ADJACENT if linked[lag].sum() > 2 * chance + _CHANCE_Z * chance**0.5]
+    for count in range(len(lags), 0, -1):
+        # A link also joins the rows that it passes over, which among few objects can be most rows.
+        passed = [np.roll(linked[lag], by) for lag in lags[:count] for by in range(lag)]
+        first = np.flatnonzero(np.any(passed, 0))
+        if not dominated(joined := _joined(ids, rows[np.stack([first, (first + 1) % len(rows)])])):
+            return joined
+    return ids
 
 
 def _joined_by(descriptor: CopyDescriptor, ids: Ids) -> Ids:

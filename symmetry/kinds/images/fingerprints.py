@@ -6,8 +6,8 @@ from torch.nn.functional import adaptive_avg_pool2d, normalize
 
 from ...stats.copies import CopyDescriptor
 
-# Between unit vectors: those of two copies correlate by 0.99, or by 0.95 if they stand apart.
-_CLOSE_RADIUS, _ISOLATED_RADIUS = 0.12, 0.33
+# Between unit vectors: those of two copies correlate by 0.99, or by 0.97 if they stand apart.
+_CLOSE_RADIUS, _ISOLATED_RADIUS = 0.12, 0.25
 # Up to seven waves across an image, which compression and noise leave within this of a copy's.
 _LONG_WAVES, _WAVE_RADIUS = 8, 0.15
 _QUANTILES = 8

@@ -21,7 +21,7 @@ _ROUNDS, _STEPS, _SEARCHED = 4, 4, 0.06
 # Eight dipoles of balanced images pass this 1 time in 100, as χ² with 8 degrees of freedom does.
 _LOPSIDED = 20
 # The share of the imbalance that may remain. Upright contents stay lopsided about any centre.
-_REMAINING = 0.1
+_REMAINING = 0.3
 # A tenth of the verdicts' level, so that going back to the stored images adds few false claims.
 _PLAIN = ALPHA / 10
 # In pixels. A narrower bell would blur more between pixels than on them, which marks an axis.

@@ -120,7 +120,8 @@ class ImageRows(Rows):
             return self
         caveat = offset_caveat(*(part * self.shrinking for part in offset))
         rows = self._with(recentred(self.stored, offset), (*self.caveats, caveat))
-        return rows if is_balanced(rows.clean, units, self.group, self.seed / "offset") else self
+        # With the noise that the tests see: without it, whole orbits show the least error.
+        return rows if is_balanced(rows.pixels, units, self.group, self.seed / "offset") else self
 
     def viewed(self, *, ordered: bool, stored_origin: bool) -> Rows:
         if not stored_origin or self.stored is self.clean:
@@ -128,7 +129,7 @@ class ImageRows(Rows):
         return self._with(self.stored, tuple(c for c in self.caveats if c.code != "offset"))
 
     def parts(self) -> dict[str, Rows]:
-        directions = self.surroundings and self.surroundings.directions(self.group)
+        directions = self.surroundings.directions(self.group) if self.surroundings else None
         return {} if directions is None else {"frame": VectorRows(directions, self.group)}
 
     @classmethod

@@ -45,6 +45,12 @@ def sum_p_value(table: NDArray[np.floating]) -> float:
     return float(np.clip(chances[0, steps[:, 0].sum() :].sum(), SMALLEST_P, 1))
 
 
+def unit_means(values: Tensor, ids: Tensor) -> Tensor:
+    """(units, ...) from (rows, ...), on their device. `ids` number the units without gaps."""
+    sizes = ids.bincount().view(-1, *[1] * (values.ndim - 1))
+    return values.new_zeros(len(sizes), *values.shape[1:]).index_add_(0, ids, values) / sizes
+
+
 def norm_p_value(table: Tensor, generator: torch.Generator) -> float:
     """The same for the norm of a sum of (units, poses, features) vectors, by Monte Carlo.
 

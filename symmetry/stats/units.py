@@ -42,9 +42,8 @@ def find_units(
     turned = near if pose_free is None else find_turned_copies(pose_free, near)
     caveats = []
     # Rows that all have one shape, as unit vectors do, were not made by augmentation.
-    if _is_notable(_count(near) - _count(turned), start) and 2 * np.bincount(turned).max() < len(
-        start
-    ):
+    of_one_shape = 2 * np.bincount(turned).max() >= len(start)
+    if _is_notable(_count(near) - _count(turned), start) and not of_one_shape:
         message = (
             f"{_merged_rows(near, turned):,} of {len(start):,} rows are turned, mirrored or "
             "shifted copies of others, so the data is already augmented, at least in part."

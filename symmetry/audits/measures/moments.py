@@ -6,7 +6,7 @@ import torch
 from ...kinds.rows import Rows
 from ...stats.ids import Ids, numbered
 from ...stats.levels import corrected
-from ...stats.pvalues import norm_p_value
+from ...stats.pvalues import norm_p_value, unit_means
 from ...stats.seeds import Seed
 from ...stats.splits import spread_over_units
 
@@ -19,15 +19,13 @@ _POSES_IN_ALL, _MIN_DRAWS, _MAX_DRAWS = 12_000, 7, 63
 def moment_p_value(rows: Rows, units: Ids, seed: Seed) -> float:
     chosen = spread_over_units(units, MAX_ROWS, seed)
     ids = torch.as_tensor(numbered(units[chosen]), device=rows.device)
-    sizes = ids.bincount()
     generator = seed.on(rows.device)
     draws = int(np.clip(_POSES_IN_ALL // len(chosen), _MIN_DRAWS, _MAX_DRAWS))
-    elements = rows.group.orbits(len(sizes), draws, generator)[ids]
+    elements = rows.group.orbits(int(ids.max()) + 1, draws, generator)[ids]
     tables = rows.moments(torch.as_tensor(chosen, device=rows.device), elements)
     p_values = []
     for table in tables:
-        summed = table.new_zeros(len(sizes), *table.shape[1:]).index_add_(0, ids, table)
-        p_values.append(norm_p_value(summed / sizes[:, None, None], generator))
+        p_values.append(norm_p_value(unit_means(table, ids), generator))
         if p_values[-1] <= _FLOOR:
             break
     return corrected(min(p_values), 1 / len(tables))

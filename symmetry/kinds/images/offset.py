@@ -10,7 +10,7 @@ from ...groups.base import MatrixGroup
 from ...groups.planar import turn_images
 from ...stats.ids import Ids
 from ...stats.levels import ALPHA
-from ...stats.pvalues import norm_p_value
+from ...stats.pvalues import norm_p_value, unit_means
 from ...stats.seeds import Seed
 
 _INSPECTED_UNITS, _FEWEST_UNITS, _LEAST_SIDE = 4000, 10, 12
@@ -30,9 +30,7 @@ _BLUR = 0.7
 
 def _by_unit(values: Tensor, units: Ids) -> Tensor:
     """The means of evenly spread units."""
-    ids = torch.as_tensor(units, device=values.device)
-    sizes = ids.bincount().view(-1, *[1] * (values.ndim - 1))
-    means = values.new_zeros(len(sizes), *values.shape[1:]).index_add_(0, ids, values) / sizes
+    means = unit_means(values, torch.as_tensor(units, device=values.device))
     return means[:: 1 + len(means) // _INSPECTED_UNITS]
 
 

@@ -177,11 +177,15 @@ def copy_descriptors(
         found.append(replace(spectra(_DETAIL, _SPECTRUM_RADIUS), alike=True))
     radius = per_row(blocks, lambda block: block.radius).median()
     many = normalize(normal((seed / "parts").on("cpu"), 3, 3 * _WAVES), dim=0).to(turns) / radius
-    frequencies = (_OUTLINE, _DETAIL, 2 * _DETAIL) if atoms else (_OUTLINE, _DETAIL)
-    views = [per_row(blocks, partial(_power, waves=f * many), 3 * _WAVES) for f in frequencies]
+
+    def power(frequency: float) -> Tensor:
+        return per_row(blocks, partial(_power, waves=frequency * many), 3 * _WAVES)
+
+    views = [power(_OUTLINE)]
     # Neighbours in an aligned set are alike too, and joining them would only cost rows to learn on.
     if len(turns) * views[0].mean(0).square().sum() > _PLAINLY_ALIGNED:
         return found
+    views += map(power, (_DETAIL, 2 * _DETAIL) if atoms else (_DETAIL,))
     outline = partial(_spectrum, waves=_OUTLINE * directions[None], exact=False)
     return [*found, CopyDescriptor.of_adjacent([*views, per_row(blocks, outline, _WAVES)])]
 

@@ -13,7 +13,7 @@ from ...kinds.rows import Rows
 from ...learning.learner import Learner
 from ...learning.progress import Progress, share
 from ...learning.training import Discrimination, Scorer, fit
-from ...stats.ids import Ids, means_by, numbered
+from ...stats.ids import Ids, numbered
 from ...stats.intervals import accuracy_interval
 from ...stats.levels import corrected
 from ...stats.pvalues import sum_p_value
@@ -129,7 +129,7 @@ def measure_learned(
         elements = rows.group.orbits(len(held_out), draws, generator)[on_device(ids)]
         seen = scored.encoded(test, scored.posed(test, elements))
         tables.append(scorer.score(test, seen).cpu().numpy())
-        p_values.append(sum_p_value(means_by(expit(tables[-1].astype(float)), ids)))
+        p_values.append(sum_p_value(expit(tables[-1].astype(float)), ids))
 
     logits = np.concatenate(tables)
     # A whole orbit includes the identity, which a uniform draw also hits.

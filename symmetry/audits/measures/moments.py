@@ -6,7 +6,7 @@ import torch
 from ...kinds.rows import Rows
 from ...stats.ids import Ids, numbered
 from ...stats.levels import corrected
-from ...stats.pvalues import norm_p_value, unit_means
+from ...stats.pvalues import norm_p_value
 from ...stats.seeds import Seed
 from ...stats.splits import spread_over_units
 
@@ -25,7 +25,7 @@ def moment_p_value(rows: Rows, units: Ids, seed: Seed) -> float:
     tables = rows.moments(torch.as_tensor(chosen, device=rows.device), elements)
     p_values = []
     for table in tables:
-        p_values.append(norm_p_value(unit_means(table, ids), generator))
+        p_values.append(norm_p_value(table, generator, ids))
         if p_values[-1] <= _FLOOR:
             break
     return corrected(min(p_values), 1 / len(tables))

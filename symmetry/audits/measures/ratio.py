@@ -12,7 +12,7 @@ from torch.nn.functional import pad
 
 from ...learning.regression import QUARTERS, cross_fit, predict
 from ...learning.targets import LabelTarget
-from ...stats.ids import Ids, means_by
+from ...stats.ids import Ids
 from ...stats.intervals import margin
 from ...stats.levels import INFORMATIVE_T, TASK_ALPHA, corrected
 from ...stats.pvalues import sum_p_value
@@ -74,7 +74,7 @@ def measure_ratio(
 
 def exact_p_value(merits: NDArray[np.floating], units: Ids, half: NDArray[np.bool_]) -> float:
     """From (rows, poses) merits, the stored pose first. Each half was scored by the other's fit."""
-    p_values = [sum_p_value(means_by(merits[rows], units[rows])) for rows in (half, ~half)]
+    p_values = [sum_p_value(merits[rows], units[rows]) for rows in (half, ~half)]
     return corrected(min(p_values), 0.5)
 
 

@@ -59,8 +59,8 @@ _BOX_SIDE, _CLOUD_POINTS = 20.0, 256
 class Outcome:
     """`claims` says of each test that ran whether it found something in the randomly posed rows.
 
-    `found` is None where the rows as published have no known bias. `near_duplicates` has an entry
-    for each of the two arms whose rows are independent, and counts any warning of copies.
+    `found` is None where the rows as published have no known bias. `warnings` holds those about
+    copies, for each of the two arms whose rows are independent.
     """
 
     number: int
@@ -69,7 +69,7 @@ class Outcome:
     claims: dict[str, bool]
     inconclusive: dict[str, bool]
     found: bool | None
-    near_duplicates: list[bool]
+    warnings: list[list[str]]
 
     @property
     def is_false(self) -> bool:
@@ -139,6 +139,10 @@ def shows_bias(sample: Sample, options: Options) -> bool:
     return measure(experiment, seed, silent).p_value <= ALPHA
 
 
+def copy_warnings(sample: Sample, options: Options) -> list[str]:
+    return [caveat.code for caveat in prepare(sample, options).units.caveats]
+
+
 def audit(folder: Path, local_every: int, number: int) -> Outcome:
     name, (chain, turned, stored) = SETS[number % len(SETS)], arms(folder, number)
     options = Options(seed=number, effort="quick", device="cpu")
@@ -173,7 +177,7 @@ def audit(folder: Path, local_every: int, number: int) -> Outcome:
         claims=claims,
         inconclusive=inconclusive,
         found=shows_bias(as_published, options) if is_biased else None,
-        near_duplicates=[bool(prepare(each, options).units.caveats) for each in independent],
+        warnings=[copy_warnings(each, options) for each in independent],
     )
 
 
@@ -192,8 +196,13 @@ def shares(outcomes: Sequence[Outcome]) -> Iterator[Share]:
         yield Share(f"Inconclusive on the {what}, with {MANY_ROWS:,} rows", cases, most=0.15)
     found = [each.found for each in outcomes if each.found is not None]
     yield Share("The bias is found as published", found, least=0.95)
-    warned = [case for each in outcomes for case in each.near_duplicates]
-    yield Share("Independent rows are called copies", warned, most=0.02)
+    warned = [codes for each in outcomes for codes in each.warnings]
+    for code, most in (
+        ("near_duplicates", 0.02),
+        ("turned_copies", 1),
+        ("few_independent_poses", 1),
+    ):
+        yield Share(f"Independent rows get {code}", [code in each for each in warned], most=most)
 
 
 def main() -> None:

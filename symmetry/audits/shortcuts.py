@@ -95,7 +95,7 @@ def _are_frames(probe: PoseProbe, units: Units) -> bool:
     identities = probe.rows.identities()
     if identities is None or units.independent >= MIN_UNITS_FOR_ABSENCE:
         return False
-    return 2 * int(identities.unique(return_counts=True)[1].max()) > len(identities)
+    return 2 * int(identities.codes.unique(return_counts=True)[1].max()) > len(identities.codes)
 
 
 def _islands_of_pose(probe: PoseProbe) -> Ids:

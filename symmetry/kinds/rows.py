@@ -15,7 +15,7 @@ from ..learning.learner import PAPER_RECIPE, Learner
 from ..options import Options
 from ..results import Caveat
 from ..sample import Data, Label
-from ..stats.copies import CopyDescriptor
+from ..stats.copies import CopyDescriptor, Identities
 from ..stats.ids import Ids
 from ..stats.seeds import Seed, normal
 from .trial_inputs import TrialInputs
@@ -187,8 +187,7 @@ class Rows(ABC):
         features = orbits.sort(1).values.flatten(1)
         return CopyDescriptor(features / features.norm(dim=1).mean().clamp(min=1e-30), _SAME_ORBIT)
 
-    def identities(self) -> Tensor | None:
-        """Per row, a number that rows share when they show one object in any pose."""
+    def identities(self) -> Identities | None:
         return None
 
     @property

@@ -46,6 +46,14 @@ _CLOSER = 3
 
 
 @dataclass(frozen=True)
+class Identities:
+    """Rows that show one object, in any pose, share a code. Unless `certain`, so may others."""
+
+    codes: Tensor
+    certain: bool
+
+
+@dataclass(frozen=True)
 class CopyDescriptor:
     """Rows of one `family` whose `stored` descriptors lie within `radius` may be copies.
 

@@ -4,10 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from torch import Tensor
 
 from ..results import Caveat
-from .copies import CopyDescriptor, dominated, find_copies, find_identical, find_turned_copies
+from .copies import (
+    CopyDescriptor,
+    Identities,
+    dominated,
+    find_copies,
+    find_identical,
+    find_turned_copies,
+)
 from .ids import Ids
 from .levels import MIN_UNITS
 
@@ -35,7 +41,7 @@ def find_units(
     start: Ids,
     descriptors: Sequence[CopyDescriptor],
     pose_free: CopyDescriptor | None,
-    identities: Tensor | None,
+    identities: Identities | None,
 ) -> Units:
     """The units `start`, merged where they are copies; single rows when there are too few."""
     near = find_copies([each for each in descriptors if not each.alike], start)
@@ -53,7 +59,7 @@ def find_units(
         caveats.append(Caveat("turned_copies", message))
     # A few objects in many poses still hold as many poses.
     turned = near if _are_too_few(turned) else turned
-    ids = turned if identities is None else find_identical(identities, turned)
+    ids = turned if identities is None else find_identical(identities.codes, turned)
 
     # Real units that all look alike are what an alignment is. Ids of single rows prove nothing.
     real = 2 * _count(start) <= len(start) or dominated(start)
@@ -70,14 +76,15 @@ def find_units(
         caveats.append(Caveat("few_independent_poses", message))
         return Units(np.arange(len(ids)), len(sizes), "rows", tuple(caveats), ids, trusted)
 
-    is_notable = _is_notable(_count(start) - _count(near) + _count(turned) - len(sizes), start)
+    identical = _count(turned) - len(sizes) if identities and identities.certain else 0
+    is_notable = _is_notable(_count(start) - _count(near) + identical, start)
     # Likewise, different objects that all look alike. Likeness comes before identity, which it
     # could chain into one set: a shared pose is what would mislead the tests.
     ids = turned
     for descriptor in descriptors:
         if descriptor.alike and not _are_too_few(alike := find_copies([descriptor], ids)):
             ids = alike
-    if identities is not None and not _are_too_few(same := find_identical(identities, ids)):
+    if identities is not None and not _are_too_few(same := find_identical(identities.codes, ids)):
         ids = same
     if is_notable:
         message = (

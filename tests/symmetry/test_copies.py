@@ -124,6 +124,18 @@ def test_small_molecules_of_one_shape_are_no_copies(box):
     assert units_of(Sample(Clouds.from_rows(positions, species=species, cell=box)))[1] == []
 
 
+def test_molecules_that_share_only_a_skeleton_are_kept_together_without_a_warning(shared_data):
+    rows = read(shared_data, "qm7b_dipole", 440).turned(0)
+    heavy = [species > 1 for species in rows.species]
+    data, species = (
+        [row[kept] for row, kept in zip(part, heavy, strict=True)]
+        for part in (rows.data, rows.species)
+    )
+    units = prepared(replace(rows, data=data, species=species).sample(), "so3").units
+    assert units.independent < 0.95 * len(rows)
+    assert "near_duplicates" not in [caveat.code for caveat in units.caveats]
+
+
 @pytest.mark.parametrize("name", ["blood_smears", "mp20", "modelnet10", "mnist"])
 def test_published_rows_are_no_copies(shared_data, name):
     assert units_of(read(shared_data, name, 300).sample())[1] == []

@@ -45,6 +45,17 @@ def test_both_p_values_are_uniform_under_the_null():
             assert np.mean(np.array(p_values) <= level) == pytest.approx(level, abs=slack)
 
 
+def test_turned_copies_make_no_test_keener_than_independent_rows():
+    scores = np.random.default_rng(0).normal(size=(100, 4))
+    copies = np.stack([np.roll(scores, turns, 1) for turns in range(4)], 1).reshape(400, 4)
+    units = np.arange(100).repeat(4)
+    for mark, is_found in ((0.01, False), (0.5, True)):
+        table = copies + np.array([mark, 0, 0, 0])
+        vectors, ids = torch.tensor(table, dtype=torch.float32)[..., None], torch.tensor(units)
+        p_values = sum_p_value(table, units), norm_p_value(vectors, Seed(0).on("cpu"), ids)
+        assert max(p_values) < 0.001 if is_found else min(p_values) > 0.3
+
+
 def test_a_p_value_is_never_zero():
     table = np.tile([1.0, 0, 0, 0], (500, 1))
     assert 0 < sum_p_value(table) < 1e-6

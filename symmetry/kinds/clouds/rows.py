@@ -14,7 +14,7 @@ from ...groups.subgroups import about
 from ...learning.learner import Learner
 from ...options import Options
 from ...results import Caveat
-from ...stats.copies import CopyDescriptor
+from ...stats.copies import CopyDescriptor, Identities
 from ...stats.ids import Ids
 from ...stats.seeds import Seed
 from ..rows import Arrays, Frames, Patches, Rows, SubgroupSearch
@@ -207,8 +207,8 @@ class CloudRows(Rows):
     def _graphs(self) -> Tensor | None:
         return fingerprints.bond_graphs(self.blocks, self.bond_limit)
 
-    def identities(self) -> Tensor | None:
-        return self._graphs
+    def identities(self) -> Identities | None:
+        return fingerprints.identities(self.blocks, self._graphs)
 
     def copy_descriptors(self, seed: Seed) -> list[CopyDescriptor]:
         # Under a mirror, half the copies would still meet by chance.

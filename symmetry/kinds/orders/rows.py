@@ -15,7 +15,7 @@ from ...groups.permutation import Permutations
 from ...learning.learner import Learner, standardized
 from ...options import Options
 from ...sample import Label
-from ...stats.copies import CopyDescriptor
+from ...stats.copies import CopyDescriptor, Identities
 from ...stats.ids import Ids
 from ...stats.seeds import Seed, normal, uniform
 from ..clouds.data import Clouds, check_coordinates
@@ -62,7 +62,7 @@ class OrderRows(Rows):
         self.atoms, self.clouds, self.device = atoms, clouds, atoms.mask.device
         self.group = Permutations(atoms.mask.shape[1])
         self.sizes = atoms.mask.sum(1)
-        self.graphs: Tensor | None = None
+        self.same_bonds: Identities | None = None
         self.pose_free: CopyDescriptor | None = None
 
     @classmethod
@@ -79,9 +79,11 @@ class OrderRows(Rows):
         rows = cls(
             Atoms(mask, fields[..., 1].long(), fields[..., 2:5], positions / spacing, site), clouds
         )
+        graphs = None
         if clouds.species is not None:
-            rows.graphs = fingerprints.bond_graphs(blocks, bond_limit(blocks))
-        rows.pose_free = fingerprints.pose_free_descriptor(blocks, rows.graphs)
+            graphs = fingerprints.bond_graphs(blocks, bond_limit(blocks))
+        rows.same_bonds = fingerprints.identities(blocks, graphs)
+        rows.pose_free = fingerprints.pose_free_descriptor(blocks, graphs)
         return rows
 
     @classmethod
@@ -177,8 +179,8 @@ class OrderRows(Rows):
         runs = [(steps == step).sum(2, keepdim=True) / sizes for step in (1, -1)]
         return torch.cat([overlaps, *runs], 2)
 
-    def identities(self) -> Tensor | None:
-        return self.graphs
+    def identities(self) -> Identities | None:
+        return self.same_bonds
 
     def copy_descriptors(self, seed: Seed) -> list[CopyDescriptor]:
         seen = reordered(self.atoms, self.group.orbits(len(self), 1, seed.on(self.device)))
@@ -188,7 +190,7 @@ class OrderRows(Rows):
         mean = (profile * pairs).sum(2, keepdim=True) / pairs.sum(2, keepdim=True).clamp(min=1)
         stored, scrambled = normalize(((profile - mean) * pairs).flatten(2), dim=2).unbind(1)
         formula = fingerprints.sum_hash(self.atoms.species, self.atoms.mask)
-        family = formula if self.graphs is None else self.graphs
+        family = formula if self.same_bonds is None else self.same_bonds.codes
         return [CopyDescriptor(stored, 0.3, scrambled, family)]
 
     def pose_free_descriptor(self, seed: Seed) -> CopyDescriptor | None:

@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from ....groups.base import MatrixGroup
-from ....stats.copies import CopyDescriptor
+from ....stats.copies import CopyDescriptor, Identities
 from ....stats.seeds import Seed, normal
 from ..elements import COVALENT_RADII
 from .blocks import Block, in_row_order, per_row, take
@@ -62,6 +62,12 @@ def bond_graphs(blocks: Sequence[Block], bond_limit: float) -> Tensor | None:
     if blocks[0].cell is not None and per_row(blocks, partial(_room, bond_limit)).median() < _BOX:
         return None
     return per_row(blocks, lambda block: _graph_hash(block, bond_limit), cost=32)
+
+
+def identities(blocks: Sequence[Block], graphs: Tensor | None) -> Identities | None:
+    # Without hydrogen, a bond graph tells no bond orders, so different molecules share one.
+    certain = any(block.species is not None and (block.species == 1).any() for block in blocks)
+    return None if graphs is None else Identities(graphs, certain)
 
 
 def _room(bond_limit: float, block: Block) -> Tensor:

@@ -1,5 +1,7 @@
 """An image's verdict is that of its contents: not of its frame, its bars or its pixel grid."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -122,6 +124,15 @@ def test_objects_off_the_middle_are_an_offset(centre, group, words):
     stored = audit(rows, group=group, origin="stored")
     assert stored.p_value < 0.01
     assert "offset" not in codes(stored)
+
+
+@pytest.mark.parametrize("lines", [(0, 7), (2, 0)])
+def test_digits_in_all_quarter_turns_on_a_larger_canvas_are_an_offset(shared_data, lines):
+    rows = read(shared_data, "mnist", 200)
+    padded = [np.pad(np.rot90(image, turns), lines) for image in rows.data for turns in range(4)]
+    result = audit(replace(rows, data=padded, label=rows.label.repeat(4)))
+    assert result.p_value > 0.01
+    assert {"offset", "turned_copies"} <= set(codes(result))
 
 
 def test_neither_centred_nor_upright_objects_are_an_offset():

@@ -8,12 +8,13 @@ from torch.nn.functional import adaptive_avg_pool2d, normalize
 
 from ...groups.base import MatrixGroup
 from ...groups.planar import turn_images
-from ...stats.ids import Ids
+from ...stats.ids import Ids, numbered
 from ...stats.levels import ALPHA
 from ...stats.pvalues import norm_p_value, unit_means
 from ...stats.seeds import Seed
+from ...stats.splits import spread_over_units
 
-_INSPECTED_UNITS, _FEWEST_UNITS, _LEAST_SIDE = 4000, 10, 12
+_INSPECTED_ROWS, _FEWEST_UNITS, _LEAST_SIDE = 4000, 10, 12
 # A share of the side. Farther out, too little of the image is left around the centre.
 _FARTHEST = 0.2
 # Each round tries 9 x 9 centres, first over this share of the side, then four times closer.
@@ -26,28 +27,34 @@ _REMAINING = 0.3
 _PLAIN = ALPHA / 10
 # In pixels. A narrower bell would blur more between pixels than on them, which marks an axis.
 _BLUR = 0.7
+# Light and contrast lean almost alike, and resampling alone decides how they differ. This share of
+# each dipole's variance is added to it, so that such a difference cannot steer the search.
+_OWN_VARIANCE = 0.03
 
 
-def _by_unit(values: Tensor, units: Ids) -> Tensor:
-    """The means of evenly spread units."""
-    means = unit_means(values, torch.as_tensor(units, device=values.device))
-    return means[:: 1 + len(means) // _INSPECTED_UNITS]
+def _inspected(pixels: Tensor, units: Ids, seed: Seed) -> tuple[Tensor, Tensor]:
+    """Some rows from as many units as possible, and the numbers of those."""
+    chosen = spread_over_units(units, _INSPECTED_ROWS, seed)
+    return pixels[chosen], torch.as_tensor(numbered(units[chosen]), device=pixels.device)
 
 
-def find_offset(pixels: Tensor, units: Ids, group: MatrixGroup) -> tuple[float, float] | None:
+def find_offset(
+    pixels: Tensor, units: Ids, group: MatrixGroup, seed: Seed
+) -> tuple[float, float] | None:
     """(down, right) in pixels, if (rows, channels, side, side) are lopsided by a shift."""
     side = pixels.shape[3]
     if side < _LEAST_SIDE or units.max() < _FEWEST_UNITS:
         return None
+    pixels, ids = _inspected(pixels, units, seed)
     grey = pixels.mean(1)
     # Contrast shows where the contents are even if they are as often dark as light.
     border = torch.cat([grey[:, [0, -1]], grey.mT[:, [0, -1]]], 1).mean((1, 2), keepdim=True)
-    masses = _by_unit(torch.stack([grey, (grey - border).square()], 1), units)
+    masses = torch.stack([grey, (grey - border).square()], 1)
     assert group.members is not None
     if upright := bool((group.members[:, 1, 1] == 1).all()):
         masses = (masses + masses.flip(2)) / 2  # up and down are not compared
     centre = grey.new_zeros(2)
-    if (stored := float(_imbalance(masses, centre[:1], centre[1:]))) < _LOPSIDED:
+    if (stored := float(_imbalance(masses, ids, centre[:1], centre[1:]))) < _LOPSIDED:
         return None
     # From the middle of the contrast: an empty corner is balanced too.
     contrast = masses[:, 1].mean(0)
@@ -58,7 +65,7 @@ def find_offset(pixels: Tensor, units: Ids, group: MatrixGroup) -> tuple[float, 
     steps = torch.arange(-_STEPS, _STEPS + 1, device=grey.device) / _STEPS
     for number in range(_ROUNDS):
         tried = centre[:, None] + steps * _SEARCHED * side / _STEPS**number
-        table = _imbalance(masses, tried[0] * (not upright), tried[1])
+        table = _imbalance(masses, ids, tried[0] * (not upright), tried[1])
         centre = torch.stack([tried[0, table.amin(1).argmin()], tried[1, table.amin(0).argmin()]])
     if float(table.min()) > max(_LOPSIDED, _REMAINING * stored):
         return None
@@ -67,13 +74,14 @@ def find_offset(pixels: Tensor, units: Ids, group: MatrixGroup) -> tuple[float, 
 
 def is_balanced(pixels: Tensor, units: Ids, group: MatrixGroup, seed: Seed) -> bool:
     """Whether the mean image is clear of any plain alignment."""
-    small = _by_unit(adaptive_avg_pool2d(pixels, min(8, pixels.shape[3])), units)
+    pixels, ids = _inspected(pixels, units, seed)
+    small = adaptive_avg_pool2d(pixels, min(8, pixels.shape[3]))
     generator = seed.on(pixels.device)
     table = turn_images(small, group.orbits(len(small), 0, generator)).flatten(2)
-    return norm_p_value(table, generator) > _PLAIN
+    return norm_p_value(table, generator, ids) > _PLAIN
 
 
-def _imbalance(masses: Tensor, downs: Tensor, rights: Tensor) -> Tensor:
+def _imbalance(masses: Tensor, ids: Tensor, downs: Tensor, rights: Tensor) -> Tensor:
     """Per centre, Hotelling's T² of the rows' dipoles in a wide and a narrow window about it."""
     side = masses.shape[3]
     places = torch.arange(side, device=masses.device) - (side - 1) / 2
@@ -83,13 +91,19 @@ def _imbalance(masses: Tensor, downs: Tensor, rights: Tensor) -> Tensor:
         down, right = ((places - each[:, None]) / reach for each in (downs, rights))
         (tall, leaning), (wide, tilted) = (_window(each) for each in (down, right))
         dipoles += [leaning @ masses @ wide.T, tall @ masses @ tilted.T]
-    values = torch.cat(dipoles, 1).permute(2, 3, 0, 1).double()
-    mean = values.mean(2, keepdim=True)
-    spread = (values - mean).mT @ (values - mean) / len(masses)
+    rows = torch.cat(dipoles, 1).double()
+    values = unit_means(rows, ids).permute(2, 3, 0, 1)
+    mean, units = values.mean(2, keepdim=True), values.shape[2]
+    alone = (rows.permute(2, 3, 0, 1) - mean) / ids.bincount()[ids, None]
+    spread, if_independent = (each.mT @ each / units for each in (values - mean, alone))
+    # Turned copies cancel in a unit's mean, and would leave only rounding to steer the search.
+    larger = spread.norm(dim=(2, 3), keepdim=True) >= if_independent.norm(dim=(2, 3), keepdim=True)
+    spread = spread.where(larger, if_independent)
+    spread = spread + _OWN_VARIANCE * spread.diagonal(dim1=2, dim2=3).diag_embed()
     # Scaled to the law of many rows, and kept from dividing by a spread that is only rounding.
     ridge = 1e-6 * spread.norm(dim=(2, 3), keepdim=True) + 1e-12
     spread = spread + ridge * torch.eye(mean.shape[3], device=masses.device)
-    return (len(masses) - mean.shape[3]) * (mean @ torch.linalg.solve(spread, mean.mT))[..., 0, 0]
+    return (units - mean.shape[3]) * (mean @ torch.linalg.solve(spread, mean.mT))[..., 0, 0]
 
 
 def _window(places: Tensor) -> tuple[Tensor, Tensor]:

@@ -116,12 +116,13 @@ class ImageRows(Rows):
 
     def settled(self, units: Ids) -> Rows:
         """Turned about the centre of the contents, if that is all that makes them lopsided."""
-        if (offset := find_offset(self.stored, units, self.group)) is None:
+        seed = self.seed / "offset"
+        if (offset := find_offset(self.stored, units, self.group, seed)) is None:
             return self
         caveat = offset_caveat(*(part * self.shrinking for part in offset))
         rows = self._with(recentred(self.stored, offset), (*self.caveats, caveat))
-        # With the noise that the tests see: without it, whole orbits show the least error.
-        return rows if is_balanced(rows.pixels, units, self.group, self.seed / "offset") else self
+        # With the noise that the tests see.
+        return rows if is_balanced(rows.pixels, units, self.group, seed) else self
 
     def viewed(self, *, ordered: bool, stored_origin: bool) -> Rows:
         if not stored_origin or self.stored is self.clean:

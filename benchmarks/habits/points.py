@@ -46,7 +46,8 @@ def shift(rows: Rows, rng: Generator) -> Rows:
 def rescale(rows: Rows, rng: Generator) -> Rows:
     """To another unit, or each plain cloud into the unit cube."""
     if rows.species is None and rng.random() < 0.5:
-        return rows.changed(lambda x: (x - (x.max(0) + x.min(0)) / 2) / np.ptp(x, axis=0).max())
+        centred = rows.changed(lambda x: x - (x.max(0) + x.min(0)) / 2)
+        return centred.changed(lambda x: x / (np.ptp(x, axis=0).max() or 1))
     factor = one_of(rng, [1e-25, 1e-10, 0.1, 1.8897, 25.4, 1000, 1e12])
     return _all_lengths(rows, lambda x: factor * x)
 

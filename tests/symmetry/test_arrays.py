@@ -55,7 +55,14 @@ def test_the_evident_kind_of_a_label(labels, kind):
     assert task_test(CLOUDS, labels).kind == kind
 
 
-@pytest.mark.parametrize("with_species", [True, False])
+def test_a_padded_row_of_nothing_but_nan_is_named_for_its_values():
+    padded = np.random.default_rng(0).normal(size=(40, 9, 3))
+    padded[::2, 6:] = padded[7] = np.nan
+    with pytest.raises(InputError, match="Row 7 has a position that is not finite"):
+        global_test(padded)
+
+
+@pytest.mark.parametrize("with_species", [False, True])
 def test_zero_padding_is_dropped(with_species):
     rows = made_up_molecules(60)
     data = np.array([np.pad(row, ((0, 23 - len(row)), (0, 0))) for row in rows.data])

@@ -30,7 +30,8 @@ def _real_points(points: Any, species: Any) -> list[NDArray[np.int64]] | None:
         found = [atoms for atoms in map(padding.atoms, rows, numbers) if atoms is not None]
         if len(found) == len(rows):
             return found
-    return [np.arange(padding.length(row)) for row in rows]
+    # A row of nothing but padding keeps a point, to be skipped or refused for its value.
+    return [np.arange(max(padding.length(row), 1)) for row in rows]
 
 
 def _cut(rows: Any, kept: list[NDArray[np.int64]], size: int) -> Any:

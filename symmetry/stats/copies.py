@@ -232,7 +232,8 @@ def _joined_by(descriptor: CopyDescriptor, ids: Ids) -> Ids:
     rows, links = rows[linked], np.searchsorted(linked, links)
     family = family[linked]
     crowded = family == np.bincount(family).argmax()
-    if descriptor.join == "run" and crowded.sum() > _DOMINANT_SHARE * len(ids):
+    in_crowd = np.bincount(ids)[ids[rows[crowded]]].sum()
+    if descriptor.join == "run" and in_crowd > _DOMINANT_SHARE * len(ids):
         return _joined(ids, np.stack(np.broadcast_arrays(rows[crowded], rows[crowded][0])))
     sets = _clustered(points[linked], family, search)
     inside = sets[links[0]] == sets[links[1]]

@@ -58,8 +58,8 @@ def find_units(
             message += f" Each set of copies is one unit, which leaves {_count(turned):,}."
         caveats.append(Caveat("turned_copies", message))
     # A few objects in many poses still hold as many poses.
-    turned = _unless_too_few(turned, near)
-    ids = _by_identity(identities, turned)
+    turned = near if _are_too_few(turned) else turned
+    ids = turned if identities is None else find_identical(identities.codes, turned)
 
     # Real units that all look alike are what an alignment is. Ids of single rows prove nothing.
     real = 2 * _count(start) <= len(start) or dominated(start)
@@ -82,9 +82,10 @@ def find_units(
     # could chain into one set: a shared pose is what would mislead the tests.
     ids = turned
     for descriptor in descriptors:
-        if descriptor.alike:
-            ids = _unless_too_few(find_copies([descriptor], ids), ids)
-    ids = _by_identity(identities, ids)
+        if descriptor.alike and not _are_too_few(alike := find_copies([descriptor], ids)):
+            ids = alike
+    if identities is not None and not _are_too_few(same := find_identical(identities.codes, ids)):
+        ids = same
     if is_notable:
         message = (
             f"{sizes[sizes > 1].sum():,} of {len(ids):,} rows are near-copies of others. Each set "
@@ -100,16 +101,6 @@ def _count(ids: Ids) -> int:
 
 def _are_too_few(ids: Ids) -> bool:
     return dominated(ids) or _count(ids) < MIN_UNITS
-
-
-def _unless_too_few(merged: Ids, before: Ids) -> Ids:
-    return before if _are_too_few(merged) else merged
-
-
-def _by_identity(identities: Identities | None, ids: Ids) -> Ids:
-    if identities is None:
-        return ids
-    return _unless_too_few(find_identical(identities.codes, ids), ids)
 
 
 def _is_notable(merges: int, start: Ids) -> bool:

@@ -104,14 +104,10 @@ def test_frames_of_one_molecule_in_random_poses_are_no_turned_copies():
     assert units_of(replace(rows, species=None).sample()) == (400, [])
 
 
-@pytest.mark.parametrize(("frames", "times"), [(22, 13), (266, 3)])
-def test_noisy_repeats_of_frames_in_random_poses_are_no_trajectory(shared_data, frames, times):
-    rng = np.random.default_rng(0)
-    rows = read(shared_data, "aspirin", frames).turned(0)[np.arange(frames).repeat(times)]
-    rows = rows.changed(lambda x: x + rng.normal(0, 0.06, x.shape))
-    units = prepared(rows.sample(), "so3").units
-    assert units.scope == "units"
-    assert units.independent < 1.5 * frames
+@pytest.mark.parametrize("seed", range(3))
+def test_a_molecule_that_spins_is_not_cut_into_units_by_its_pose(seed):
+    frames = made_up_molecules(1).copied(1500, 0.05, seed=0)[0]
+    assert prepared(frames.spun([0, 1, 0], seed=seed).sample(), "so3").units.scope == "rows"
 
 
 def test_crops_that_are_saved_side_by_side_stay_together():

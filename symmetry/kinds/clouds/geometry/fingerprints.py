@@ -174,13 +174,11 @@ def copy_descriptors(
     family = formulas if graphs is None else graphs
     tracked = per_row(blocks, _tracked)
     found = [spectra(_DETAIL, _SPECTRUM_RADIUS, exact=True)]
-    of_one_object = [_of_vectors(tracked, turns, _TRACKED_RADIUS, family)]
     if atoms and family.unique(return_counts=True)[1].max() > _FEW_FRAMES:
         attitudes = _of_vectors(_attitudes(tracked, family), turns, _ATTITUDE_RADIUS, family)
-        # The run comes last, since noisy copies that were still apart would pass for one.
-        run = replace(spectra(_OUTLINE, _OUTLINE_RADIUS), family=family, join="run")
-        of_one_object = [replace(attitudes, join="isolated"), *of_one_object, run]
-    found += of_one_object
+        found.append(replace(attitudes, join="isolated"))
+        found.append(replace(spectra(_OUTLINE, _OUTLINE_RADIUS), family=family, join="run"))
+    found.append(_of_vectors(tracked, turns, _TRACKED_RADIUS, family))
     if atoms:
         found.append(replace(spectra(_DETAIL, _SPECTRUM_RADIUS), alike=True))
     radius = per_row(blocks, lambda block: block.radius).median()

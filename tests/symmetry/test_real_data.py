@@ -66,3 +66,4 @@ def test_rows_saved_as_people_save_them(shared_data):
     assert len({step for each in outcomes for step in each.chain}) >= 10
     assert {each.name for each in outcomes} >= {"modelnet10", "qm9", "mp20", "mnist", "clothing"}
     assert [share.what for share in ordinary.shares(outcomes) if share.missed] == []
+    assert [codes for each in outcomes for codes in each.warnings if codes] == []

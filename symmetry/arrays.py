@@ -192,7 +192,8 @@ def usable_sample(
     if label and label[1] == "atom-vector":
         given = replace(given, atom_vectors=label[2])
     # The first kind takes any arrays, so it is asked last.
-    rows, unpadded = next(filter(None, (kind.rows.from_arrays(given) for kind in KINDS[::-1])))
+    tested = (kind for kind in KINDS[::-1] if kind.groups)
+    rows, unpadded = next(filter(None, (kind.rows.from_arrays(given) for kind in tested)))
     if label and unpadded is not None:
         label = (*label[:2], unpadded)
     sample = Sample(

@@ -35,6 +35,9 @@ class Data(ABC):
         """Per row, whether it holds a fill value, such as 1e20 or -9999, in place of a number."""
         return np.zeros(len(self), bool)
 
+    def sizes_in_words(self) -> str:
+        return ""
+
     def atoms(self) -> tuple[NDArray[np.int64], NDArray[np.int64] | None]:
         """For a label per atom: the count of each row's atoms, and their species if known."""
         raise InputError("These rows have no atoms; give the atom-vector label another kind.")
@@ -134,8 +137,14 @@ class Sample:
             array = np.asarray(part)
             array = array.astype(str) if array.dtype == object else array
             digest.update(f"{array.dtype}{array.shape}".encode())
-            digest.update(array.tobytes())
+            digest.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
         return digest.hexdigest()
+
+
+def shape_range(shapes: NDArray[np.int64]) -> str:
+    """The smallest and the largest of (rows, axes) sizes."""
+    ends = shapes[[shapes.prod(1).argmin(), shapes.prod(1).argmax()]].tolist()
+    return " to ".join(dict.fromkeys(" x ".join(f"{n:,}" for n in shape) for shape in ends))
 
 
 _VOIGT = np.array([[0, 5, 4], [5, 1, 3], [4, 3, 2]])

@@ -1,8 +1,9 @@
 """One function per command.
 
-Each starts its Prefect server first, and imports and checks its input while that boots.
+One that runs a flow starts its Prefect server first, and checks its input while that boots.
 """
 
+import json
 import signal
 from argparse import Namespace
 from contextlib import suppress
@@ -20,7 +21,7 @@ DONE, FAIL_ON_MET = 0, 3
 def dispatch(parsed: Namespace) -> int:
     terminal.turn_on(as_json=getattr(parsed, "json", False))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    commands = {command.__name__: command for command in (run, demo, publish, watch, trial, ui)}
+    commands = {each.__name__: each for each in (run, inspect, demo, publish, watch, trial, ui)}
     given = {name: value for name, value in vars(parsed).items() if value is not None}
     given.pop("json", None)
     return commands[given.pop("command")](**given)
@@ -52,6 +53,19 @@ def run(
         connect()
         reports = audit_planned(planned, settings, publish, not no_cache, dask)
     return FAIL_ON_MET if fail_on and any_meets(reports, fail_on) else DONE
+
+
+def inspect(source: str, **given: Any) -> int:
+    from ...tasks.loading import DataOptions, load, resolve
+    from ...tasks.loading.inspection import facts, in_words
+    from ...tasks.report.naming import title
+
+    options = DataOptions(**given)
+    for target in resolve(source, options):
+        loaded = load(target, options)
+        lines = (f"  {heading:<10} {text}" for heading, text in in_words(target, loaded))
+        terminal.show_result("\n".join([title(target), *lines]), json.dumps(facts(target, loaded)))
+    return DONE
 
 
 def demo(**options: Any) -> int:

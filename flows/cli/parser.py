@@ -48,6 +48,7 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, purpose, add_options in (
         ("run", "audit datasets", _run_options),
+        ("inspect", "say what would be read, and why", _inspect_options),
         ("demo", "audit real data that our dependencies ship, offline", _output_options),
         ("publish", "write a stored audit to the dataset's card", _publish_options),
         ("watch", "audit the Hub's new and changed datasets", _watch_options),
@@ -79,6 +80,14 @@ def _run_options(parser: argparse.ArgumentParser) -> None:
     _choice(output, "--fail-on", grades, "exit with 3 at this grade or a stronger one", "VERDICT")
     output.add_argument("--no-cache", action="store_true", help="compute every test again")
     _dask_option(output)
+
+
+def _inspect_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("source", metavar="SOURCE", help="Hub id or URL, dataset folder, or file")
+    data = parser.add_argument_group("data")
+    for name, how in declared(DataOptions).items():
+        data.add_argument(flag(name), dest=name, **_argument(name, how))
+    parser.add_argument("--json", action="store_true", help="each split on one line of stdout")
 
 
 def _publish_options(parser: argparse.ArgumentParser) -> None:

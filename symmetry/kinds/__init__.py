@@ -5,9 +5,10 @@ from .clouds import CLOUDS
 from .images import IMAGES
 from .orders import ORDERS
 from .vectors import VECTORS
+from .volumes import VOLUMES
 
 # Data is tested as the first kind that takes it, unless the group that is asked for says otherwise.
-KINDS = [CLOUDS, VECTORS, IMAGES, ORDERS]
+KINDS = [CLOUDS, VECTORS, IMAGES, ORDERS, VOLUMES]
 
 
 def group_names() -> tuple[str, ...]:

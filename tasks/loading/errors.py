@@ -6,7 +6,8 @@ from contextlib import contextmanager
 
 from ...symmetry.errors import InputError
 from ..runtime.errors import HubUnavailableError
-from .files import DataFile
+from .containers.files import DataFile
+from .limits import LimitError
 
 
 class BadRowError(Exception):
@@ -33,6 +34,8 @@ def reading(file: DataFile, format_name: str) -> Iterator[None]:
     """Turn whatever a parser raises into one line that names the file."""
     try:
         yield
+    except LimitError as error:
+        raise error.about(file.path) from None
     except UnicodeDecodeError as error:
         raise InputError(f"{file.path} is not UTF-8 text; save it as UTF-8.") from error
     except Exception as error:

@@ -11,6 +11,10 @@ MAX_LINE_CHARACTERS = 100_000_000
 MAX_CONFIGS = 8
 # Larger point clouds are thinned to this many points as they are read.
 KEPT_POINTS = 2048
+# Measured data packs 2 to 30 times. A file that swells far more costs time and memory for nothing.
+MAX_SWELLING = 100
+# Whatever it holds, this much is parsed in a few seconds.
+SMALL_BYTES = 16 << 20
 
 
 class LimitError(InputError):
@@ -23,3 +27,10 @@ class LimitError(InputError):
 def check_limit(count: int, limit: int, what: str, remedy: str) -> None:
     if count > limit:
         raise LimitError(f"has {count:,} {what}, past the limit of {limit:,}; {remedy}.")
+
+
+def check_unpacked(
+    size: float, packed: int, most: int = MAX_SWELLING, remedy: str = "store it uncompressed"
+) -> None:
+    if size > max(SMALL_BYTES, most * packed):
+        raise LimitError(f"unpacks to over {most:,} times its size, which is the limit; {remedy}.")

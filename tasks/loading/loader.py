@@ -24,14 +24,14 @@ from .limits import LimitError
 from .options import DataOptions
 from .readers import choose_reader, find_readers
 from .records import Row
-from .records.fields import Fields
+from .records.fields import Field, Fields
 from .sources.address import Address
 from .sources.fingerprint import fingerprint
 from .sources.layout import Layout
-from .sources.listing import Listing, list_files
-from .tables.opening import open_table
-from .tables.table import Draw, Request, Table
-from .target import Loaded, Target
+from .sources.listing import list_files
+from .tables.opening import OpenSplit, open_split
+from .tables.table import Draw, Request, Table, budget_caveat, over_budget
+from .target import Loaded, Origin, Target
 
 _NO_ROOM_FOR_LABELS = Caveat(
     "label_unread", "No label was read, as that would pass the download budget; use --label."
@@ -69,23 +69,22 @@ def load_target(
     with ExitStack() as stack:
         address = Address(target.source, target.location, target.revision)
         listing = stack.enter_context(list_files(address))
-        split = Layout(listing).files(target.config, target.split)
-        if fingerprint(listing, split) != target.fingerprint:
+        split = (listing, Layout(listing), target.config, target.split)
+        if fingerprint(*split) != target.fingerprint:
             raise InputError(f"The data of {target.source} changed during the audit; run it again.")
-        tables = []
-        for without in exclusions:
-            request = Request(options.rows, options.seed, options.max_download, without)
-            table, caveats = stack.enter_context(open_table(listing, split, request))
-            tables.append(table)
+        request = Request(options.rows, options.seed, options.max_download)
+        opened = stack.enter_context(open_split(*split, request))
+        tables = [opened.table(replace(request, without=without)) for without in exclusions]
+        caveats = opened.all_caveats()
 
         def selected() -> Selection:
             return select(find_readers(Fields(tables[0].columns), options, listing.source))
 
         first = selected()
-        loaded = _read(*_draw(tables, first), listing, options, progress)
+        loaded = _read(*_draw(tables, first), opened, listing.source, progress)
         # Without a schema, a column such as the cell may first show in a late row.
         if (final := selected()) != first:
-            loaded = _read(*_draw(tables, final), listing, options, progress)
+            loaded = _read(*_draw(tables, final), opened, listing.source, progress)
     progress(1.0)
     return replace(loaded, warnings=caveats + loaded.warnings)
 
@@ -106,19 +105,39 @@ def _draw(tables: Sequence[Table], selection: Selection) -> tuple[Draw, Selectio
         return draw, replace(selection, evident=[])
 
 
+def _affordable(
+    draw: Draw, cost: Callable[[Row], int], opened: OpenSplit, options: DataOptions
+) -> Draw:
+    """As many rows, chosen at random, as the budget has room for the files of."""
+    rows = list(draw.rows)
+    order = np.random.default_rng([options.seed, 2]).permutation(len(rows))
+    costs = np.array([cost(row) for row in rows])[order].cumsum()
+    kept = np.sort(order[costs <= options.max_download - opened.cost(options.max_download)])
+    if not len(kept):
+        raise over_budget("one image", options.max_download + costs[0], options.max_download)
+    caveats = [budget_caveat(len(kept), options.max_download)] * (len(kept) < len(rows))
+    return replace(
+        draw, rows=(rows[i] for i in kept), count=len(kept), caveats=draw.caveats + caveats
+    )
+
+
 def _read(
     draw: Draw,
     selection: Selection,
-    listing: Listing,
-    options: DataOptions,
+    opened: OpenSplit,
+    source: str,
     progress: Callable[[float], None],
 ) -> Loaded:
-    probe, rows = probe_of(draw.rows, selection.readers, listing.files)
-    assembly, fields, reader_caveats = choose_reader(selection.readers, probe, listing.source)
+    options, stored = selection.readers[0].options, selection.readers[0].fields.stored
+    probe, rows = probe_of(draw.rows, selection.readers, opened.pictures())
+    assembly, fields, reader_caveats, cost = choose_reader(selection.readers, probe, source)
+    draw = replace(draw, rows=rows)
+    draw = _affordable(draw, cost, opened, options) if cost else draw
     used = {column for field in fields.values() for column in field.columns}
     values: dict[LabelSpec, list[Any]] = {spec: [] for spec in selection.specs()}
+    kept = [(spec, spec in selection.asked, column) for spec, column in values.items()]
     numbers, clusters, skipped = [], [], _Skipped(draw.count)
-    for done, row in enumerate(rows, 1):
+    for done, row in enumerate(draw.rows, 1):
         try:
             if row.problem:
                 raise BadRowError(row.problem)
@@ -130,8 +149,8 @@ def _read(
         else:
             numbers.append(row.number)
             clusters.append(row.cluster)
-            for spec, column in values.items():
-                column.append(stored_value(spec, row.values, spec in selection.asked))
+            for spec, asked, column in kept:
+                column.append(stored_value(spec, row.values, asked))
         if not done % 100:
             progress(done / draw.count)
     data, data_caveats = assembly.finish()
@@ -139,17 +158,25 @@ def _read(
     free = [[s for s in tier if not s.columns() & used] for tier in selection.evident]
     labels, label_caveats = default_label(free, values, assembly.structures)
     labels += [build_label(spec, values[spec], assembly.structures) for spec in selection.asked]
-    unit, codes, unit_caveats = choose_unit(
-        {spec.field: values[spec] for spec in selection.units},
-        [values[spec] for spec in selection.classes],
-        asked=bool(options.unit),
-    )
+    groupings = {spec.field: values[spec] for spec in selection.units}
+    if not options.unit and any(sequences := [row.sequence for row in assembly.structures or ()]):
+        groupings = {Field("sequence", "sequence", (), "text"): sequences} | groupings
+    classes = [values[spec] for spec in selection.classes]
+    unit, codes, unit_caveats = choose_unit(groupings, classes, asked=bool(options.unit))
     by = selection.source
     sources = None if by is None else build_sources(by.field, values[by])
     blocks = np.array(clusters) if draw.clustered else None
     sample = Sample(data, tuple(labels), codes, blocks, sources)
     sample, used_numbers, fill_caveats = skip_spoiled(sample, numbers)
     caveats = [*draw.caveats, *reader_caveats, *data_caveats, *skipped.caveats(), *fill_caveats]
+    origin = Origin(
+        opened.files.format.name,
+        opened.files.paths,
+        opened.other_splits(),
+        {role: _reason(role, field, options) for role, field in fields.items()},
+        [name for name in stored if name not in used],
+        probe.rows[0],
+    )
     return Loaded(
         sample,
         {role: field.name for role, field in fields.items()},
@@ -159,4 +186,11 @@ def _read(
         used_numbers.tolist(),
         unit,
         caveats + label_caveats + unit_caveats,
+        origin,
     )
+
+
+def _reason(role: str, field: Field, options: DataOptions) -> str:
+    if role in options.roles():
+        return "as asked"
+    return "as the format declares" if field.role == role else "by its name and values"

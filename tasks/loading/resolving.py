@@ -39,7 +39,7 @@ def resolve_source(source: str, options: DataOptions) -> list[Target]:
                 config,
                 split,
                 listing.revision,
-                fingerprint(listing, layout.files(config, split)),
+                fingerprint(listing, layout, config, split),
                 _others(layout.configs, config),
                 _others(layout.splits(config), split),
             )
@@ -65,7 +65,7 @@ def _configs_with_geometry(
             break
         try:
             split = layout.split_named(config, options.split)
-            check_geometry(listing, layout.files(config, split), options)
+            check_geometry(listing, layout, config, split, options)
             chosen.append((config, split))
         except InputError as error:
             if type(error.__cause__).__module__.startswith("huggingface_hub"):

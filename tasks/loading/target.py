@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 if TYPE_CHECKING:
     from ...symmetry.results import Caveat
     from ...symmetry.sample import Sample
+    from .records import Row
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,7 @@ class Target:
     """One split of one config, pinned. `Target(**asdict(target))` restores it from JSON.
 
     source: `owner/name` on the Hub, else an absolute path. revision: the commit, on the Hub.
-    fingerprint: a SHA-256 over the content of the split's data files, and nothing else.
+    fingerprint: a SHA-256 over the content of the files that the split's rows may come from.
     other_configs, other_splits (of this config): names of what else the dataset holds.
     """
 
@@ -27,6 +28,18 @@ class Target:
     fingerprint: str
     other_configs: tuple[str, ...] = field(default=(), compare=False)
     other_splits: tuple[str, ...] = field(default=(), compare=False)
+
+
+@dataclass(frozen=True)
+class Origin:
+    """other_splits: within the files. reasons: for each role's column. unused: the others."""
+
+    format: str
+    files: list[str]
+    other_splits: list[str]
+    reasons: dict[str, str]
+    unused: list[str]
+    first_row: Row
 
 
 @dataclass(frozen=True)
@@ -47,3 +60,4 @@ class Loaded:
     row_numbers: list[int]
     unit: str | None
     warnings: list[Caveat]
+    origin: Origin

@@ -32,6 +32,7 @@ class Description:
     """All that the cache keys and the report need to know of the sample.
 
     `group` is the given one, else the data's natural one. `fingerprint` leaves the labels out.
+    `inner_splits` are the other splits that showed within the files.
     """
 
     fingerprint: str
@@ -45,6 +46,7 @@ class Description:
     row_numbers: list[int]
     unit: str | None
     warnings: list[Caveat]
+    inner_splits: list[str]
 
     def in_words(self) -> str:
         total = "" if self.rows_total is None else f" of {self.rows_total:,}"
@@ -116,6 +118,7 @@ def describe_rows(rows: LazySample, options: Options) -> Description:
         row_numbers=loaded.row_numbers,
         unit=loaded.unit,
         warnings=loaded.warnings,
+        inner_splits=loaded.origin.other_splits,
     )
 
 

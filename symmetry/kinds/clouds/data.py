@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ...errors import InputError
-from ...sample import Data
+from ...sample import Data, shape_range
 from ..fill_values import absurd, customary_fills
 from .elements import atomic_numbers
 
@@ -79,6 +79,9 @@ class Clouds(Data):
             rows |= customary_fills(self.cell).any((1, 2))
             largest = np.maximum(largest, np.abs(self.cell).max((1, 2)))
         return rows | absurd(largest)
+
+    def sizes_in_words(self) -> str:
+        return f"{shape_range(self.sizes[:, None])} {'points' if self.species is None else 'atoms'}"
 
     def atoms(self) -> tuple[NDArray[np.int64], NDArray[np.int64] | None]:
         return self.sizes, self.species

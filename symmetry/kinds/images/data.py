@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ...errors import InputError
-from ...sample import Data
+from ...sample import Data, shape_range
 from ..figures import Picture
 from ..fill_values import absurd
 from .contents import Contents, contents_of, resized
@@ -61,6 +61,9 @@ class Images(Data):
     def typical_side(self) -> int:
         """Of the central squares, before they were shrunk."""
         return self.pixels.shape[3] if self.frames is None else int(np.median(self.frames.min(1)))
+
+    def sizes_in_words(self) -> str:
+        return "" if self.frames is None else f"{shape_range(self.frames)} pixels"
 
     def spoiled(self) -> NDArray[np.bool_]:
         largest = np.maximum(self.pixels.max((1, 2, 3)), -self.pixels.min((1, 2, 3)))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..options import DataOptions
+from ..options import MAIN_ROLES, ROLES, DataOptions
 from ..records.fields import Field, Fields
 
 
@@ -18,6 +18,7 @@ class Candidate:
 
 # Geometry: a known name; a known name with a qualifier, like pos_relaxed; a name that says nothing.
 NAMED, QUALIFIED, GENERIC, UNKNOWN = range(4)
+# By the user or the format. No guess from the values overrules it.
 CHOSEN = -1
 
 
@@ -28,8 +29,18 @@ def ranked(
 
 
 def chosen_columns(fields: Fields, options: DataOptions) -> dict[str, Candidate]:
-    """Those that the user named, by role."""
-    return {
-        role: Candidate(role, fields.named(name, f"--column {role}"), CHOSEN)
-        for role, name in options.roles().items()
-    }
+    """Those that the user named, and else those that the format declares, by role."""
+    named = options.roles()
+    found = {field.role: field for field in fields.all if field.role in ROLES}
+    if (named.keys() & MAIN_ROLES) - found.keys():
+        found = {}
+    for role, name in named.items():
+        found = {r: f for r, f in found.items() if r != role and not {r, role} <= {*MAIN_ROLES}}
+        if role in MAIN_ROLES or not is_none(name, fields):
+            found[role] = fields.named(name, f"--column {role}")
+    return {str(role): Candidate(str(role), field, CHOSEN) for role, field in found.items()}
+
+
+def is_none(name: str | None, fields: Fields) -> bool:
+    """Whether an option turns the search for a column off."""
+    return name == "none" and name not in fields.stored

@@ -48,7 +48,7 @@ def _is_target(spec: LabelSpec, label: Label) -> bool:
     if spec.field.kind == "array" and not all(map(is_number_text, label.classes)):
         return False  # a list of words holds tags, even when it has only one
     captions = spec.field.kind == "text" and len(label.classes) > max(20, len(label.values) / 2)
-    return not captions and bool((label.values >= 0).mean() >= 0.5)
+    return not captions and len(label.classes) > 1 and bool((label.values >= 0).mean() >= 0.5)
 
 
 def _same_classes(label: Label, other: Label) -> bool:

@@ -19,6 +19,7 @@ _TARGETS = (
     *((name,) for name in names.ENERGIES),
     ("formationenergy",),
     ("formationenergyperatom",),
+    ("energyperatom",),
     ("dipole", "dipolemoment", "dipoles"),
 )
 _KIND_BY_WORD = {
@@ -65,7 +66,10 @@ def asked_labels(fields: Fields, specs: Sequence[str]) -> list[LabelSpec]:
 def class_columns(fields: Fields) -> list[Field]:
     single = [field for field in fields.all if field.joined == "no"]
     return [field for field in single if field.classes is not None] or [
-        field for field in single if _CLASS.fullmatch(field.core) and field.kind != "image"
+        field
+        for field in single
+        # pymatgen writes the name of its own class into "@class".
+        if _CLASS.fullmatch(field.core) and field.kind != "image" and "@" not in field.name
     ]
 
 
@@ -93,8 +97,10 @@ def kinds_by_name(field: Field) -> list[str]:
         return []
     if field.core == "f":
         return ["atom-vector"]
-    return [kind for kind, known in _KIND_BY_WORD.items() if field.words & known]
+    singular = field.words | {re.sub("ies$", "y", word).removesuffix("s") for word in field.words}
+    return [kind for kind, known in _KIND_BY_WORD.items() if singular & known]
 
 
 def _spec(fields: Fields, field: Field, kind: str | None) -> LabelSpec:
-    return LabelSpec(field, kind, next((f for f in fields.all if f.key == f"has{field.key}"), None))
+    flag = f"has{field.key}"
+    return LabelSpec(field, kind, next((f for f in fields.all if f.key == flag), None))

@@ -1,17 +1,18 @@
 """The first rows drawn, on which each candidate for a role is tried."""
 
+import posixpath
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
+from itertools import accumulate, chain
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ....symmetry.errors import InputError
+from ..containers.files import DataFile
 from ..errors import BadRowError, listed
-from ..files import DataFile
 from ..limits import LimitError
 from ..records import Row
 from ..records.fields import Field
@@ -26,7 +27,7 @@ _ROWS = 64
 
 @dataclass(frozen=True)
 class Probe:
-    """files: the dataset's own, which are all that a stored path may name."""
+    """files: those of the dataset that a stored path may name."""
 
     rows: Sequence[Row]
     files: Mapping[str, DataFile]
@@ -42,6 +43,12 @@ class Probe:
             except LimitError as error:
                 raise error.about(row.where) from None
         return results
+
+    def file_named(self, path: str, row: Row) -> DataFile | None:
+        """From the dataset's root, or from any folder above the row's own file."""
+        folders = accumulate(row.file.split("/")[:-1], posixpath.join, initial="")
+        paths = (posixpath.normpath(posixpath.join(f, path.replace("\\", "/"))) for f in folders)
+        return next(filter(None, map(self.files.get, paths)), None)
 
     def values(self, field: Field, convert: Callable[[Any, str], T]) -> list[T]:
         return self.tried(lambda row: convert(field.value(row.values), field.name))

@@ -32,11 +32,12 @@ class Assembly(ABC):
 
 
 class Reading(NamedTuple):
-    """`fields` are those that are read, by role."""
+    """fields: those that are read, by role. cost: the bytes of the files that a row names."""
 
     assembly: Assembly
     fields: Mapping[str, Field]
     caveats: Sequence[Caveat] = ()
+    cost: Callable[[Row], int] | None = None
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from ....symmetry.columns import names_no_unit
 from ....symmetry.results import Caveat
 from ..records.fields import Field, Fields
+from .candidates import is_none
+from .families import families
 
 _ID = "(id|ids|uid|uuid|index|idx|key|number|no|code)"
 _THINGS = (
@@ -24,7 +26,8 @@ _NUMBERED = re.compile(
     r"|writer|parent|group)(id|uid|uuid|index|idx|key)"
 )
 # These repeat by accident too, so a few repeats do not make them units.
-_DESCRIPTION = re.compile(r"(canonical|isomeric)?smiles|inchi(key)?|hdf5group")
+_DESCRIPTION = re.compile(r"(canonical|isomeric)?smiles|inchi(key)?|(hdf5|json)group")
+_SEQUENCE = re.compile(r"(protein|aa|aminoacid)?seq(uence)?")
 _LEAST_REPEATED_SHARE = 0.05
 # With fewer, the tests cannot hold units out, and a finer column serves better.
 _ENOUGH_UNITS = 8
@@ -33,7 +36,7 @@ Codes = NDArray[np.int64]
 
 
 def unit_candidates(fields: Fields, asked: str | None) -> list[Field]:
-    if asked == "none" and asked not in fields.stored:
+    if is_none(asked, fields):
         return []
     if asked:
         return [fields.named(asked, "--unit")]
@@ -41,7 +44,10 @@ def unit_candidates(fields: Fields, asked: str | None) -> list[Field]:
         field
         for field in fields.all
         if field.classes is None
-        and any(names.fullmatch(field.key) for names in (_IDENTIFIER, _NUMBERED, _DESCRIPTION))
+        and any(
+            names.fullmatch(field.key)
+            for names in (_IDENTIFIER, _NUMBERED, _DESCRIPTION, _SEQUENCE)
+        )
         # Graph libraries wrap an id in a list of one.
         and (field.kind in ("number", "text") or re.search("(id|idx|index)$", field.key))
     ]
@@ -60,29 +66,37 @@ def choose_unit(
     """The column asked for, else the coarsest that still gives enough units."""
     class_codes = [unit_codes(values) for values in classes]
     found = []
+    sequences = next((field for field in columns if _SEQUENCE.fullmatch(field.key)), None)
     for field, values in columns.items():
         codes = unit_codes(values)
         if asked:
-            return field.name, codes, []
-        if _groups_rows(field, values, codes) and not any(
-            np.array_equal(codes, labels) for labels in class_codes
-        ):
+            related = unit_codes(families(values, codes)) if field is sequences else codes
+            return field.name, related, []
+        is_class = any(np.array_equal(codes, labels) for labels in class_codes)
+        if field is not sequences and _groups_rows(field, values, codes) and not is_class:
             found.append((int(codes.max()) + 1, field.name, codes))
-    if not found:
+    found.sort(key=lambda each: (each[0] < _ENOUGH_UNITS, abs(each[0] - _ENOUGH_UNITS)))
+    count, name, best = found[0] if found else (0, None, None)
+    shared = f"a value of {name!r}"
+    if sequences:
+        codes = unit_codes(families(columns[sequences], best))
+        if codes.max() + 1 < (count or len(codes)):
+            shared = f"a homologous chain in {sequences.name!r}" + f", or {shared}," * bool(name)
+            count, name, best = int(codes.max()) + 1, sequences.name, codes
+    if best is None:
         return None, None, []
-    count, name, codes = min(found, key=lambda f: (f[0] < _ENOUGH_UNITS, abs(f[0] - _ENOUGH_UNITS)))
     message = (
-        f"Rows that share a value of {name!r} were kept together: {len(codes):,} rows in "
-        f"{count:,} units. Choose another column with --unit."
+        f"Rows that share {shared} were kept together: {len(best):,} rows in {count:,} units. "
+        "Choose another column with --unit."
     )
-    return name, codes, [Caveat("unit_found", message)]
+    return name, best, [Caveat("unit_found", message)]
 
 
 def _groups_rows(field: Field, values: Sequence[Any], codes: Codes) -> bool:
     count = int(codes.max()) + 1
     if field.kind == "array" and any(value is not None and len(value) > 1 for value in values):
         return False
-    if _NUMBERED.fullmatch(field.key) or field.key == "hdf5group":  # or its groups are splits
+    if _NUMBERED.fullmatch(field.key) or field.key.endswith("group"):
         return _ENOUGH_UNITS <= count < len(codes)
     least = _LEAST_REPEATED_SHARE if _DESCRIPTION.fullmatch(field.key) else 0
     return count > 1 and 1 - count / len(codes) > least

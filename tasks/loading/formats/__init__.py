@@ -1,22 +1,29 @@
-"""The table of file formats. A reader is imported only when a file of its format is read."""
+"""The second step: a format turns a file into records. A reader is imported when it is needed."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from importlib import import_module
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from ..containers.compression import COMPRESSIONS
 from ..records import Record
 
 if TYPE_CHECKING:
     from .piece import Piece
 
-# A reader yields one of these per row without parsing it, so counting rows is cheap. It may be
-# called only until the reader is asked for the next.
+# A reader yields its rows without parsing them, so that counting is cheap. A Pending or a Run may
+# be called only until the reader is asked for the next.
 Pending = Callable[[], Record]
 
-COMPRESSIONS = {"gz": "gzip", "bz2": "bz2", "xz": "lzma"}
+
+class Run(NamedTuple):
+    """Rows that can be read in any order."""
+
+    rows: int
+    read: Callable[[int], Record]
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,56 +31,86 @@ class Format:
     """access: what part of a file can be read alone.
 
     any: any row. lines: any run of lines. head: the start. whole: nothing. single: nothing, and a
-    file is one row. classes: whether subfolders name classes.
+    file is one row. holds: `shapes` are always geometry, while a `table` may hold anything, and its
+    folders name no classes.
     """
 
     name: str
     suffixes: tuple[str, ...]
     reader: str
     access: Literal["any", "lines", "head", "whole", "single"]
-    classes: bool = True
+    holds: Literal["shapes", "pictures", "arrays", "table", "files"] = "shapes"
 
-    def records(self, piece: Piece) -> Iterator[Pending]:
+    def records(self, piece: Piece) -> Iterator[Pending | Run]:
         module, function = self.reader.split(".")
         return getattr(import_module(f".{module}", __name__), function)(piece)
 
 
-_IMAGES = ("png", "jpg", "jpeg", "bmp", "gif", "tif", "tiff", "webp", "ppm", "pgm", "avif")
-PARQUET = Format("Parquet", ("parquet", "pq"), "arrow.parquet_rows", "any", classes=False)
-IMAGE = Format("image", _IMAGES, "pictures.image", "single")
-ZIP = Format("zip", ("zip",), "", "whole")
-CSV = Format("CSV", ("csv", "tsv"), "delimited.rows", "head", classes=False)
-JSON_LINES = Format("JSON Lines", ("jsonl", "ndjson"), "objects.rows", "lines", classes=False)
-JSON = Format("JSON", ("json",), "objects.rows", "head", classes=False)
+_IMAGES = ("jpg", "jpeg", "webp", "avif", "tif", "tiff", "bmp", "ppm", "png", "gif", "pgm")
+_VASP = re.compile(r"(?:^|[/_.-])(?:POS|CONT)CAR(?:[-_.\d][^/]*)?$")
+_DEEPMD = re.compile(r"(?:^|/)(?:set\.[^/]+/coord\.npy|coord\.raw)(?:\.\w+)?$")
+
+PARQUET = Format("Parquet", ("parquet", "pq"), "arrow.parquet_rows", "any", "table")
+POSCAR = Format("POSCAR", ("vasp", "poscar", "contcar"), "atoms.poscar", "single")
+DEEPMD = Format("DeePMD", (), "deepmd.frames", "whole", "table")
+NUMPY = Format("NumPy", ("npz", "npy"), "arrays.numpy", "whole", "arrays")
+HDF5 = Format("HDF5", ("h5", "hdf5", "hdf"), "arrays.hdf5", "whole", "arrays")
+IMAGE = Format("image", _IMAGES, "pictures.image", "single", "pictures")
+TAR = Format("tar", ("tar", "tgz", "tbz", "tbz2", "txz"), "", "head", "files")
+ZIP = Format("zip", ("zip",), "", "whole", "files")
+CSV = Format("CSV", ("csv", "tsv"), "delimited.rows", "head", "table")
+JSON_LINES = Format("JSON Lines", ("jsonl", "ndjson"), "objects.rows", "lines", "table")
+JSON = Format("JSON", ("json",), "objects.rows", "head", "table")
+TEXT = Format("text", ("txt",), "meshes.text_cloud", "single", "arrays")
 
 # In order of preference, for a dataset that has as many files of one format as of another.
 FORMATS = (
     PARQUET,
-    Format("Arrow", ("arrow", "feather"), "arrow.batches", "head", classes=False),
+    Format("Arrow", ("arrow", "feather"), "arrow.batches", "head", "table"),
     Format("XYZ", ("xyz", "extxyz"), "xyz.frames", "head"),
     Format("SDF", ("sdf", "mol"), "structures.sdf", "head"),
-    Format("CIF", ("cif",), "structures.cif", "head"),
+    Format("CIF", ("cif", "mmcif"), "structures.cif", "head"),
+    Format("PDB", ("pdb", "ent", "pdb1"), "proteins.pdb", "single"),
+    POSCAR,
     Format("ASE database", ("db",), "atoms.database", "whole"),
+    Format("ASE LMDB", ("aselmdb",), "atoms.key_value_store", "whole"),
     Format("ASE trajectory", ("traj",), "atoms.trajectory", "whole"),
-    Format("HDF5", ("h5", "hdf5"), "arrays.hdf5", "whole"),
-    Format("NumPy", ("npz", "npy"), "arrays.numpy", "whole"),
+    DEEPMD,
     Format("mesh", ("ply", "off", "obj", "stl"), "meshes.mesh", "single"),
+    Format("glTF", ("glb", "gltf"), "scenes.scene", "single"),
     Format("PCD", ("pcd",), "meshes.pcd", "single"),
+    Format("point list", ("pts", "asc", "xyzn", "xyzrgb"), "meshes.text_cloud", "single"),
+    HDF5,
+    NUMPY,
     IMAGE,
-    Format("WebDataset", ("tar",), "pictures.web_dataset", "head", classes=False),
+    TAR,
     ZIP,
     JSON_LINES,
     CSV,
     JSON,
+    TEXT,
 )
 _BY_SUFFIX = {suffix: known for known in FORMATS for suffix in known.suffixes}
 
+_PICKLES = "pickles, which are never loaded; write the rows as Parquet or extended XYZ"
+NOT_READ = {
+    **dict.fromkeys(("pkl", "pickle", "pt", "pth", "joblib"), _PICKLES),
+    **dict.fromkeys(("lmdb", "mdb"), f"{_PICKLES}, or rename it to .aselmdb if ASE wrote it"),
+    "nii": "a NIfTI volume, which is not read",
+    **dict.fromkeys(("xlsx", "xls"), "a workbook; save it as CSV"),
+    "mat": "MATLAB's arrays; save them as HDF5 or NPZ",
+    **dict.fromkeys(("7z", "rar"), "an archive that is not opened; unpack it first"),
+}
 
-def suffixes(path: str) -> tuple[str, str | None]:
-    """The suffix that tells the format, and the compression's if there is one."""
+
+def suffix_of(path: str) -> str:
+    """The one that tells the format, which a compression's may follow."""
     parts = ["", "", *path.rpartition("/")[2].lower().split(".")[1:]]
-    return (parts[-2], parts[-1]) if parts[-1] in COMPRESSIONS else (parts[-1], None)
+    return parts[-2] if parts[-1] in COMPRESSIONS else parts[-1]
 
 
 def format_of(path: str) -> Format | None:
-    return _BY_SUFFIX.get(suffixes(path)[0])
+    if "coord." in path and _DEEPMD.search(path):
+        return DEEPMD
+    known = _BY_SUFFIX.get(suffix := suffix_of(path))
+    return known or (POSCAR if suffix not in NOT_READ and _VASP.search(path) else None)

@@ -1,169 +1,124 @@
-"""NPZ, NPY and HDF5: named arrays, whose first axis is the rows. Nothing is ever unpickled."""
+"""NPY, NPZ and HDF5 files, as named arrays. Nothing is ever unpickled."""
 
 import zipfile
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from contextlib import ExitStack
 from functools import cached_property, partial
+from math import prod
 from typing import Any
 
 import numpy as np
 
 from ....symmetry.errors import InputError
-from ..limits import MAX_POINTS, check_limit
+from ..containers.hdf5 import list_groups
+from ..limits import SMALL_BYTES, check_unpacked
 from ..records import Record, names
-from . import Pending
+from . import NUMPY, Run, format_of
+from .array_rows import main_array, rows_of
 from .piece import Piece
 
 GROUP_COLUMN = "hdf5_group"
 # Rows are read one by one, and a compressed chunk holds many.
 _CHUNK_CACHE_BYTES = 64 << 20
+# With this many groups or files, each may hold a single picture.
+MANY = 8
 
 
-@dataclass
 class _Packed:
-    """An array in an NPZ file, which is unpacked only if one of its rows is drawn."""
+    """An array in an NPZ file. A large one is unpacked only as far as its rows are asked for."""
 
-    archive: zipfile.ZipFile
-    member: str
-    shape: tuple[int, ...]
-    dtype: np.dtype[Any]
+    def __init__(self, stream: Any, packed: int) -> None:
+        old = np.lib.format.read_magic(stream) == (1, 0)
+        header = np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
+        self.shape, self._by_column, self.dtype = header(stream)
+        self._stream, self._start, self._packed = stream, stream.tell(), packed
 
     @cached_property
-    def array(self) -> Any:
-        with self.archive.open(self.member) as stream:
-            return np.lib.format.read_array(stream, allow_pickle=False)
+    def _whole(self) -> Any:
+        check_unpacked(prod(self.shape) * self.dtype.itemsize, self._packed)
+        self._stream.seek(0)
+        return np.lib.format.read_array(self._stream, allow_pickle=False)
 
     def __getitem__(self, index: Any) -> Any:
-        return self.array[index]
+        line = prod(self.shape[1:]) * self.dtype.itemsize
+        if index == () or self._by_column or line * self.shape[0] < SMALL_BYTES:
+            return self._whole[index]
+        start, stop = (index.start, index.stop) if isinstance(index, slice) else (index, index + 1)
+        self._stream.seek(self._start + start * line)
+        rows = np.frombuffer(self._stream.read((stop - start) * line), self.dtype)
+        rows = rows.reshape(stop - start, *self.shape[1:])
+        return rows if isinstance(index, slice) else rows[0]
 
 
-def numpy(piece: Piece) -> Iterator[Pending]:
-    path = piece.on_disk()
-    if piece.suffix == "npy":
-        yield from _rows({"data": np.lib.format.open_memmap(path, "r")})
-        return
-    with zipfile.ZipFile(path) as archive:
-        arrays, pickled = {}, []
-        for member in archive.namelist():
-            with archive.open(member) as stream:
-                shape, _, dtype = _read_header(stream)
-            if dtype.hasobject:
-                pickled.append(member.removesuffix(".npy"))
-            else:
-                arrays[member.removesuffix(".npy")] = _Packed(archive, member, shape, dtype)
-        if needed := [name for name in pickled if names.is_geometry(name) or not arrays]:
+def numpy(piece: Piece) -> Iterator[Run]:
+    """One file, or one for each quantity."""
+    mates = {name: file for name, file in piece.mates.items() if format_of(file.path) is NUMPY}
+    if piece.file not in mates.values():
+        mates = {"data": piece.file} | mates
+    with ExitStack() as stack:
+        arrays: dict[str, Any] = {}
+        for name, file in mates.items():
+            arrays |= opened(Piece(file, piece.around), name, stack)
+        pickled = [name for name, array in arrays.items() if array.dtype.hasobject]
+        usable = {name: array for name, array in arrays.items() if name not in pickled}
+        if needed := [name for name in pickled if names.is_geometry(name) or not usable]:
             raise InputError(
                 f"{piece.file.path} holds {needed[0]!r} as pickled objects, which are never "
                 "loaded; save it padded with zeros, or as Parquet."
             )
-        yield from _rows(arrays)
+        size = sum(Piece(file, piece.around).on_disk().stat().st_size for file in mates.values())
+        has_class = "cls" in piece.mates
+        yield rows_of(_of_split(usable, piece), size, piece.around.many, one_row=has_class)
 
 
-def hdf5(piece: Piece) -> Iterator[Pending]:
-    """Each group that holds arrays is read in turn, as in a file with one group per molecule."""
+def opened(piece: Piece, name: str, stack: ExitStack) -> dict[str, Any]:
+    """The arrays of an NPZ file, or that of an NPY file under this name."""
+    stream = stack.enter_context((path := piece.on_disk()).open("rb"))
+    if stream.peek(2).startswith(b"PK"):
+        archive = zipfile.ZipFile(stream)
+        return {
+            member.filename.removesuffix(".npy"): _Packed(
+                archive.open(member), member.compress_size
+            )
+            for member in archive.infolist()
+            if member.filename.endswith(".npy")
+        }
+    array = _Packed(stream, path.stat().st_size)
+    return {name: array if array.dtype.hasobject else np.lib.format.open_memmap(path, "r")}
+
+
+def hdf5(piece: Piece) -> Iterator[Run]:
+    """Each group that holds samples is read in turn, as in a file with one group per molecule."""
     import h5py
 
-    groups: dict[str, dict[str, Any]] = {}
-
-    def collect(path: str, item: Any) -> None:
-        # External and virtual datasets would have us read files outside the dataset.
-        if isinstance(item, h5py.Dataset) and not (item.external or item.is_virtual):
-            group, _, name = path.rpartition("/")
-            groups.setdefault(group, {})[name] = item.shape
-
-    with h5py.File(piece.on_disk(), "r", locking=False, rdcc_nbytes=_CHUNK_CACHE_BYTES) as file:
-        file.visititems(collect)
-        shaped = [g for g, shapes in groups.items() if _main_name(shapes, _is_geometry)]
-        if train := [group for group in shaped if "train" in group.split("/")]:
-            groups = {group: held for group, held in groups.items() if "train" in group.split("/")}
-            shaped = train
-        if len(shaped) == 1:  # the other groups hold its labels
-            shapes = {name: f"{g}/{name}" for g in (*groups, *shaped) for name in groups[g]}
-            yield from _rows({name: file[path] for name, path in shapes.items()})
+    path = piece.on_disk()
+    with h5py.File(path, "r", locking=False, rdcc_nbytes=_CHUNK_CACHE_BYTES) as file:
+        groups, size = list_groups(file), path.stat().st_size
+        shaped = [group for group, held in groups.items() if main_array(held, named=True)]
+        shaped = piece.around.splits.keep(shaped, names.split_in)
+        # A group that links lead to is read once.
+        shaped = list({tuple(groups[group].values()): group for group in shaped}.values())
+        if len(shaped) == 1:  # the other groups of its split hold its labels
+            others = [g for g in groups if names.split_in(g) in (None, names.split_in(shaped[0]))]
+            stored = {
+                n: array for group in (*others, *shaped) for n, array in groups[group].items()
+            }
+            arrays = {name: file[array.path] for name, array in stored.items()}
+            yield rows_of(_of_split(arrays, piece), size, piece.around.many)
             return
         for group in shaped or groups:
-            arrays = {name: file[f"{group}/{name}"] for name in groups[group]}
-            shared = {**file[group or "/"].attrs, GROUP_COLUMN: group}
-            for pending in _rows(arrays):
-                yield partial(lambda shared, pending: shared | pending(), shared, pending)
+            arrays = {name: file[array.path] for name, array in groups[group].items()}
+            run = rows_of(_of_split(arrays, piece), size, piece.around.many or len(shaped) >= MANY)
+            yield Run(run.rows, partial(_in_group, file, group, run))
 
 
-def _read_header(stream: Any) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
-    old = np.lib.format.read_magic(stream) == (1, 0)
-    reader = np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
-    return reader(stream)
+def _in_group(file: Any, group: str, run: Run, row: int) -> Record:
+    return {**file[group or "/"].attrs, GROUP_COLUMN: group} | run.read(row)
 
 
-def _is_geometry(name: str) -> bool:
-    return names.core(name) in names.POSITIONS | names.IMAGES | names.VAGUE
-
-
-def _main_name(shapes: Mapping[str, Any], accept: Any) -> str | None:
-    fitting = [name for name, shape in shapes.items() if len(shape or ()) > 1 and accept(name)]
-    return max(fitting, key=lambda name: np.prod(shapes[name], dtype=float), default=None)
-
-
-def _rows(arrays: Mapping[str, Any]) -> Iterator[Pending]:
-    shapes = {name: array.shape for name, array in arrays.items() if array.shape is not None}
-    main = _main_name(shapes, _is_geometry) or _main_name(shapes, bool)
-    # Rows of unequal lengths, or of text, have only the first axis.
-    for name in (name for name, shape in shapes.items() if len(shape) == 1):
-        places = names.core(name) in names.POSITIONS | names.STRUCTURE_WORDS
-        if places and arrays[name].dtype.kind in "OSU" and not (main and _is_geometry(main)):
-            per_row = [other for other, shape in shapes.items() if shape[:1] == shapes[name]]
-            for row in range(shapes[name][0]):
-                yield partial(_record, arrays, dict.fromkeys(per_row, row))
-            return
-    if main is None:
-        yield partial(_record, arrays, dict.fromkeys(shapes, ()))
-        return
-    count, *row_shape = shapes[main]
-    if len(row_shape) == 1 and (row_shape[0] <= 9 or (count == 3 and row_shape[0] >= 64)):
-        yield from _joined_rows(arrays, shapes, count)
-        return
-    if row_shape[-1] == 3 and len(row_shape) == 2:
-        check_limit(row_shape[0], MAX_POINTS, "points in a row", "thin the clouds first")
-    # A trajectory names its atoms once, and may have just as many frames as atoms.
-    once = {
-        name
-        for name, shape in shapes.items()
-        if (len(shape) == 1 and names.key(name) in names.SPECIES | names.MAYBE_SPECIES)
-        or (names.key(name) in names.CELLS and shape in ((3, 3), (3,)))
-        or (shape[:1] != (count,) and np.prod(shape, dtype=float) <= max(9, row_shape[0]))
-    }
-    per_row = [name for name, shape in shapes.items() if shape[:1] == (count,) and name not in once]
-    shared = {name: () for name in shapes if name in once}
-    for row in range(count):
-        yield partial(lambda row: _record(arrays, dict.fromkeys(per_row, row) | shared), row)
-
-
-def _joined_rows(
-    arrays: Mapping[str, Any], shapes: Mapping[str, tuple[int, ...]], points: int
-) -> Iterator[Pending]:
-    """Points laid end to end beside each row's count of them; with no counts, a single row."""
-    for name in (name for name in shapes if names.key(name) in {*names.ATOM_COUNTS, "batch"}):
-        sizes = np.ravel(arrays[name][()])
-        if names.key(name) == "batch" and (sizes[1:] >= sizes[:-1]).all():
-            sizes = np.unique(sizes, return_counts=True)[1]
-        if sizes.dtype.kind in "iu" and len(sizes) > 1 and sizes.sum() == points:
-            ends = sizes.cumsum(dtype=np.int64)
-            for row, (size, end) in enumerate(zip(sizes.tolist(), ends.tolist(), strict=True)):
-                parts: dict[Any, Any] = {(len(sizes),): row, (points,): slice(end - size, end)}
-                yield partial(
-                    _record, arrays, {n: parts[s[:1]] for n, s in shapes.items() if s[:1] in parts}
-                )
-            return
-    check_limit(points, MAX_POINTS, "points", "thin the cloud first")
-    yield partial(_record, arrays, dict.fromkeys(shapes, ()))
-
-
-def _record(arrays: Mapping[str, Any], indices: Mapping[str, Any]) -> Record:
-    return {name: _plain(arrays[name][index]) for name, index in indices.items()}
-
-
-def _plain(value: Any) -> Any:
-    """A copy, so that a row does not keep the whole array alive."""
-    if isinstance(value, np.ndarray) and value.ndim:
-        return np.array(value)
-    item = value.item() if isinstance(value, np.ndarray | np.generic) else value
-    return item.decode(errors="replace") if isinstance(item, bytes) else item
+def _of_split(arrays: Mapping[str, Any], piece: Piece) -> Mapping[str, Any]:
+    """As in x_train, y_train, x_test and y_test."""
+    splits = [names.split_in(name) for name in arrays if names.holds_samples(name)]
+    if not (chosen := piece.around.splits.choose(filter(None, splits))):
+        return arrays
+    return {name: array for name, array in arrays.items() if names.split_in(name) in (chosen, None)}

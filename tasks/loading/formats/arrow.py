@@ -1,7 +1,7 @@
-"""Arrow data as columns and records, and the files that `save_to_disk` writes."""
+"""Arrow and Parquet data as columns and records."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from itertools import chain, starmap
@@ -12,30 +12,91 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ..records import Column, ColumnKind, Record
-from . import Pending
+from ..containers.files import DataFile, HeadEnded
+from ..errors import reading
+from ..limits import check_unpacked
+from ..records import DECLARED, Column, ColumnKind, Declaration, Record
+from . import Pending, Run
+from .long_table import point_columns, structures
 from .piece import Piece
 
+TAIL_BYTES = 4096
+# Parquet packs a run of equal values into a few bytes, and masks and padding have long runs.
+_MOST_VALUES_PER_BYTE = 1000
 _OTHER_MEDIA = ("Audio", "Video", "Pdf", "Nifti", "Mesh")
 
 
-def batches(piece: Piece) -> Iterator[Pending]:
+def batches(piece: Piece) -> Iterator[Pending | Run]:
     with piece.binary() as stream:
         if stream.peek(6).startswith(b"ARROW1"):
             stream.read(8)  # the file format wraps the stream format
         reader = pa.ipc.open_stream(stream)
-        columns = columns_of(reader.schema, reader.schema.metadata)
-        for batch in reader:
-            for index in range(len(batch)):
-                yield partial(_record, batch, index, columns)
+        yield from _rows(reader, columns_of(reader.schema, reader.schema.metadata))
 
 
-def parquet_rows(piece: Piece) -> Iterator[Pending]:
-    """For a small table that describes other files. Data is read by row group instead."""
+def parquet_rows(piece: Piece) -> Iterator[Pending | Run]:
+    """In order, for a table with a row per atom or per file. Others are read by row group."""
     import pyarrow.parquet as pq
 
-    for record in records_of(pq.read_table(piece.on_disk())):
-        yield record.copy
+    footer = footer_of(piece.file)
+    groups = [footer.row_group(number) for number in range(footer.num_row_groups)]
+    check_values(groups, piece.file.size)
+    within = [n for n, group in enumerate(groups) if _end(group) <= (piece.stop or piece.file.size)]
+    with pq.ParquetFile(piece.file.fetch(piece.stop), metadata=footer) as file:
+
+        def read() -> Iterator[pa.RecordBatch]:
+            yield from file.iter_batches(row_groups=within, use_threads=False)
+            if len(within) < len(groups):
+                raise HeadEnded
+
+        yield from _rows(read(), columns_of(file.schema_arrow, footer.metadata))
+
+
+def footer_of(file: DataFile) -> Any:
+    """Read just the footer: Arrow would fetch 64 kB of every shard, however small."""
+    import pyarrow.parquet as pq
+
+    with reading(file, "Parquet"):
+        tail = file.read(max(0, file.size - TAIL_BYTES))
+        length = int.from_bytes(tail[-8:-4], "little") + 8
+        if not tail.endswith(b"PAR1") or length > file.size:
+            raise EOFError("its footer is missing")
+        if length > len(tail):
+            tail = file.read(file.size - length, file.size - len(tail)) + tail
+        return pq.read_metadata(pa.BufferReader(tail))
+
+
+def check_values(groups: Iterable[Any], file_size: int) -> None:
+    chunks = [group.column(leaf) for group in groups for leaf in range(group.num_columns)]
+    size = max(sum(c.num_values for c in chunks), sum(c.total_uncompressed_size for c in chunks))
+    check_unpacked(size, file_size, _MOST_VALUES_PER_BYTE, "leave out the rows that only repeat")
+
+
+def has_row_per_point(columns: Mapping[str, Column]) -> bool:
+    place = point_columns(columns)
+    scalars = all(column.kind in ("number", "text") for column in columns.values())
+    return scalars and bool(place) and all(columns[name].kind == "number" for name in place)
+
+
+def _end(group: Any) -> int:
+    chunks = map(group.column, range(group.num_columns))
+    return max(
+        (c.dictionary_page_offset or c.data_page_offset) + c.total_compressed_size for c in chunks
+    )
+
+
+def _rows(stored: Iterable[pa.RecordBatch], columns: dict[str, Column]) -> Iterator[Pending | Run]:
+    if not has_row_per_point(columns):
+        yield from (Run(len(batch), partial(_record, batch, columns)) for batch in stored)
+        return
+    leaves = (chain.from_iterable(map(_leaves, b.schema.names, b.columns)) for b in stored)
+    lists = (
+        (values.to_numpy(zero_copy_only=False).tolist() for _, values in each) for each in leaves
+    )
+    table = chain.from_iterable(zip(*each, strict=True) for each in lists)
+    yield from structures(
+        [*columns], table, lambda row: _named(dict(zip(columns, row, strict=True)), columns)
+    )
 
 
 def columns_of(schema: pa.Schema, metadata: Mapping[bytes, bytes] | None) -> dict[str, Column]:
@@ -66,12 +127,13 @@ def records_of(table: pa.Table) -> list[Record]:
     return [{name: values[row] for name, values in columns.items()} for row in range(len(table))]
 
 
-def _record(batch: pa.RecordBatch, index: int, columns: dict[str, Column]) -> Record:
-    [record] = records_of(pa.Table.from_batches([batch.take([index])]))
-    for name, column in columns.items():
-        if column.classes:
-            record[name] = dict(enumerate(column.classes)).get(record[name])
-    return record
+def _record(batch: pa.RecordBatch, columns: dict[str, Column], index: int) -> Record:
+    return _named(records_of(pa.Table.from_batches([batch.take([index])]))[0], columns)
+
+
+def _named(record: Record, columns: dict[str, Column]) -> Record:
+    declared = {name: column.classes for name, column in columns.items() if column.classes}
+    return record | {DECLARED: Declaration({}, classes=declared)} if declared else record
 
 
 def _leaves(name: str, values: pa.Array) -> Iterator[tuple[str, pa.Array]]:

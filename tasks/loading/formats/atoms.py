@@ -1,17 +1,29 @@
-"""ASE's own databases and trajectories."""
+"""What ASE reads: its own databases and trajectories, and VASP's structures."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from functools import partial
+import io
+import json
+import re
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
-from ..records import Record
-from . import Pending
+import numpy as np
+
+from ....symmetry.errors import InputError
+from ..errors import BadRowError
+from ..limits import MAX_STRUCTURE_CHARACTERS, check_limit
+from ..records import DECLARED, Declaration, Record
+from . import Pending, Run
 from .piece import Piece
 
 if TYPE_CHECKING:
     from ase import Atoms
+
+ROLES = {"positions": "positions", "species": "atomic_numbers", "cell": "cell"}
+_DECLARATION = Declaration(ROLES)
 
 
 def atoms_record(atoms: Atoms) -> Record:
@@ -21,16 +33,35 @@ def atoms_record(atoms: Atoms) -> Record:
         record |= {"cell": atoms.cell.array, "pbc": atoms.pbc}
     arrays = {name: values for name, values in atoms.arrays.items() if name != "numbers"}
     extra = atoms.info | arrays | getattr(atoms.calc, "results", {})
-    return record | {
-        name: value
-        for name, value in extra.items()
-        if name not in record and not isinstance(value, dict)
-    }
+    extra = {name: value for name, value in extra.items() if not isinstance(value, dict)}
+    own = {name: value for name, value in extra.items() if name not in (*record, "cell")}
+    return record | own | {DECLARED: _DECLARATION}
 
 
-def database(piece: Piece) -> Iterator[Pending]:
+def decoded(stored: dict[str, Any]) -> Any:
+    """One object of ASE's JSON. Its own decoder would allocate whatever shape a file claims."""
+    if "__ndarray__" in stored:
+        shape, _, values = stored["__ndarray__"]
+        return np.reshape(values, shape) if len(values) == np.prod(shape) else None
+    return stored["array"] if stored.get("__ase_objtype__") == "cell" else stored
+
+
+def stored_row(stored: Mapping[str, Any]) -> Record:
+    """A row as ASE's JSON and LMDB databases keep it."""
+    from ase.db.row import AtomsRow
+
+    plain = {"cell": np.zeros((3, 3)), "pbc": [False] * 3, **stored, "constraints": []}
+    return _row_record(AtomsRow(plain))
+
+
+def _row_record(row: Any) -> Record:
+    atoms = row.toatoms()
+    atoms.info |= {**(row.get("data") or {}), **row.key_value_pairs}
+    return atoms_record(atoms)
+
+
+def database(piece: Piece) -> Iterator[Run]:
     import sqlite3
-    from contextlib import closing
 
     from ase.db import connect
 
@@ -39,22 +70,55 @@ def database(piece: Piece) -> Iterator[Pending]:
     with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as probe:
         ids = [row[0] for row in probe.execute("SELECT id FROM systems ORDER BY id")]
     with connect(path, type="db", use_lock_file=False) as rows:
-        for number in ids:
-            yield partial(_database_row, rows, number)
+        yield Run(len(ids), lambda index: _row_record(rows.get(id=ids[index])))
 
 
-def trajectory(piece: Piece) -> Iterator[Pending]:
+def key_value_store(piece: Piece) -> Iterator[Run]:
+    """Each row is deflated JSON under its number. ASE's backend would trust any size or count."""
+    import lmdb
+
+    path = piece.on_disk()
+    with lmdb.open(str(path), subdir=False, readonly=True, lock=False, readahead=False) as store:
+        # A page past the end of the file would end the process.
+        if (store.info()["last_pgno"] + 1) * store.stat()["psize"] > path.stat().st_size:
+            raise EOFError("pages are missing")
+        with store.begin() as rows:
+            keys = sorted(filter(bytes.isdigit, rows.cursor().iternext(values=False)), key=int)
+            if keys and rows.get(keys[0]).startswith(b"\x80"):
+                raise InputError(
+                    f"{piece.file.path} holds pickles, which are never loaded; "
+                    "write the rows with ase.db, or as Parquet."
+                )
+            yield Run(len(keys), lambda index: _inflated_row(rows.get(keys[index])))
+
+
+def _inflated_row(value: bytes) -> Record:
+    text = zlib.decompressobj().decompress(value, MAX_STRUCTURE_CHARACTERS + 1)
+    check_limit(len(text), MAX_STRUCTURE_CHARACTERS, "characters or more", "split it up")
+    return stored_row(json.loads(text, object_hook=decoded))
+
+
+def trajectory(piece: Piece) -> Iterator[Run]:
     from ase.io.trajectory import TrajectoryReader
 
     with TrajectoryReader(piece.on_disk()) as frames:
         if len(frames):
             frames[-1]  # a file that was cut off is refused, not sampled
-        for index in range(len(frames)):
-            yield partial(lambda index: atoms_record(frames[index]), index)
+        yield Run(len(frames), lambda index: atoms_record(frames[index]))
 
 
-def _database_row(rows: Any, number: int) -> Record:
-    row = rows.get(id=number)
-    atoms = row.toatoms()
-    atoms.info |= {**row.data, **row.key_value_pairs}
-    return atoms_record(atoms)
+def poscar(piece: Piece) -> Iterator[Pending]:
+    yield lambda: parse_poscar(piece.text())
+
+
+def parse_poscar(text: str) -> Record:
+    from ase.io.vasp import read_vasp_configuration
+
+    lines = [re.split("[!#]", line)[0] for line in text.split("\n")]
+    named = not lines[5].split()[0].isdecimal()
+    if sum(map(int, lines[5 + named].split())) > len(lines):
+        raise EOFError("it has fewer atoms than it declares")
+    try:
+        return atoms_record(read_vasp_configuration(io.StringIO("\n".join(lines))))
+    except AttributeError:  # ASE has looked for a POTCAR beside the file
+        raise BadRowError("names no elements; list them above the counts, as VASP 5 does") from None

@@ -4,7 +4,7 @@ import csv
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import chain, islice
 from typing import Any
@@ -14,7 +14,7 @@ from ..errors import BadRowError
 from ..limits import MAX_LINE_CHARACTERS
 from ..records import Record, names
 from . import Pending
-from .long_table import structures
+from .long_table import point_columns, structures
 from .piece import Piece
 
 _SEPARATORS = ",;\t| "
@@ -29,18 +29,40 @@ _FOOTERS = ("total", "totals", "sum")
 
 
 def rows(piece: Piece) -> Iterator[Pending]:
+    """A card may give the separator, the names and the lines to skip, as for `load_dataset`."""
     csv.field_size_limit(MAX_LINE_CHARACTERS)
+    card = piece.around.card
     with piece.lines() as lines:
-        start = list(islice(lines, _LINES_ABOVE_THE_HEADER))
+        skip = card["skiprows"] if isinstance(card.get("skiprows"), int) else 0
+        start = list(islice(lines, skip, skip + _LINES_ABOVE_THE_HEADER))
         if not "".join(start).strip():
             return
-        skipped, separator = _find_header(start)
+        declared = str(card.get("delimiter") or card.get("sep") or "").replace("\\t", "\t")
+        skipped, separator = _find_header(start, declared if len(declared) == 1 else _SEPARATORS)
+        if given := card.get("column_names") or card.get("names"):
+            separator = declared if len(declared) == 1 else ","
+            skipped, start[: card.get("header") == 0] = 0, [separator.join(given) + "\n"]
         if not re.search(r"[^\W\d_eE]", start[skipped]) and start[skipped].strip():
             raise InputError(f"{piece.file.path} has no column names; add a line such as x,y,z.")
         table = _cells(chain(start[skipped:], lines), separator)
         header = _unique(next(table))
         record = partial(_record, header, separator)
-        yield from structures(header, table, record)
+        first = list(islice(table, 20))
+        table, place = chain(first, table), point_columns(header)
+        if not place or not _holds_numbers(first, header.index(place[0])):
+            yield from (partial(record, cells) for cells in table)
+            return
+        # A line of units under the header has neither an id nor a number.
+        if not any(re.search(r"\d", cell) for cell in first[0]):
+            next(table)
+        blank = [""] * len(header)
+        padded = ([*map(str.strip, cells), *blank[len(cells) :]] for cells in table)
+        yield from structures(header, padded, record)
+
+
+def _holds_numbers(rows: list[list[str]], index: int) -> bool:
+    cells = (row[index].strip() for row in rows if index < len(row))
+    return any(re.fullmatch(r"\S?[\d.,]+([eE]\S?\d+)?\S?", cell) for cell in cells)
 
 
 def typed(cell: str, separator: str = ",") -> Any:
@@ -91,11 +113,11 @@ def _is_unfinished(cells: list[str], header: list[str]) -> bool:
     return filled and (len(cells) < len(header) or cells[-1].count("[") > cells[-1].count("]"))
 
 
-def _find_header(lines: list[str]) -> tuple[int, str]:
+def _find_header(lines: list[str], separators: str) -> tuple[int, str]:
     """The line and separator that give the most names that we know, or else the most names."""
-    best, choice = (0, 0), (0, ",")
+    best, choice = (0, 0), (0, separators[0])
     for number, line in enumerate(lines):
-        for separator in _SEPARATORS:
+        for separator in separators:
             if len(line) > 1_000_000:
                 continue
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
@@ -124,7 +146,7 @@ def _unique(header: list[str]) -> list[str]:
     ]
 
 
-def _record(header: list[str], separator: str, cells: list[str]) -> Record:
+def _record(header: list[str], separator: str, cells: Sequence[str]) -> Record:
     if any(map(str.strip, cells[len(header) :])):
         raise BadRowError(
             f"has {len(cells)} cells under {len(header)} names; quote the cells that hold "

@@ -2,28 +2,84 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import chain, islice
+from typing import Any
 
 import numpy as np
 
+from ..errors import BadRowError
 from ..limits import MAX_POINTS, check_limit
 from ..records import Record
 from . import Pending
 from .piece import Piece
 
-_DECLARED_POINTS = re.compile(rb"(?m)^(?:element vertex|POINTS|\w*OFF(?:\s*#.*)*)\s*(\d+)")
+POINT = re.compile(r"\s*(?:[-+.\deE]+[\s,;]+){2}[-+.\d]")
+_DECIMAL_COMMAS = re.compile(r"\s*[-+]?\d+,\d+(?:[eE][-+]?\d+)?[\s;]+[-+]?\d")
+_DECLARED_POINTS = re.compile(rb"(?m)^(?:element vertex|POINTS)\s*(\d+)")
+_OBJ_VERTEX = re.compile(r"(?m)^[ \t]*v[ \t]+(.*)")
+# Enough to hold any header, and so to tell a cloud from prose.
+_HEAD_BYTES = 4096
+_MOST_VALUES = 9
 
 
 def mesh(piece: Piece) -> Iterator[Pending]:
-    yield partial(_vertices, piece)
+    """trimesh would parse every face of OFF, and give OBJ's vertices once for each material."""
+    read = {"off": _off, "obj": _obj}.get(piece.suffix, _trimesh)
+    yield lambda: {"points": read(piece)}
 
 
 def pcd(piece: Piece) -> Iterator[Pending]:
     yield partial(_points, piece)
 
 
-def _vertices(piece: Piece) -> Record:
+def text_cloud(piece: Piece) -> Iterator[Pending]:
+    yield partial(_text_cloud, piece)
+
+
+def point_lines(lines: Iterable[str], most_values: int = 3) -> Any:
+    """Lines of `x y z`, after any header. A lone number is the count of the points that follow."""
+    rest = (line for line in lines if line.strip() and not line.lstrip().startswith(("#", "//")))
+    start = list(islice(rest, 20))
+    first = next((number for number, line in enumerate(start) if POINT.match(line)), None)
+    if first is None:
+        raise BadRowError("has no lines of x, y and z")
+    marks = str.maketrans(",;", ". " if _DECIMAL_COMMAS.match(start[first]) else "  ")
+    spaced = [
+        line.translate(marks)
+        for line in islice(chain(start[first:], rest), MAX_POINTS + 1)
+        if not line.strip().isdecimal()
+    ]
+    check_limit(len(spaced), MAX_POINTS, "points or more", "thin the cloud first")
+    width = min(len(spaced[0].split()), most_values)
+    return np.loadtxt(spaced, usecols=range(width), ndmin=2)
+
+
+def _text_cloud(piece: Piece) -> Record:
+    """Only .txt leaves open what its columns are, and whether it is a cloud at all."""
+    if piece.file.path.lower().endswith(".txt") and piece.file.size > 16 * _HEAD_BYTES:
+        point_lines(piece.file.read(0, _HEAD_BYTES).decode(errors="replace").splitlines()[:-1])
+    with piece.lines("replace") as lines:
+        return {"points": point_lines(lines, _MOST_VALUES if piece.suffix == "txt" else 3)}
+
+
+def _off(piece: Piece) -> Any:
+    with piece.lines("replace") as lines:
+        filled = (text for line in lines if (text := line.partition("#")[0].strip()))
+        # ModelNet has no line break between the word and the counts.
+        counts = re.sub("^[A-Z]*OFF", "", next(filled, "")) or next(filled, "")
+        declared = int(counts.split()[0])
+        check_limit(declared, MAX_POINTS, "points", "thin the cloud first")
+        return _all_of(declared, np.loadtxt(islice(filled, declared), usecols=range(3), ndmin=2))
+
+
+def _obj(piece: Piece) -> Any:
+    found = _OBJ_VERTEX.finditer(piece.text().replace("\\\n", " "))
+    return point_lines(match[1] for match in found)
+
+
+def _trimesh(piece: Piece) -> Any:
     import trimesh
 
     data, declared = _content(piece)
@@ -31,13 +87,10 @@ def _vertices(piece: Piece) -> Record:
         header, end, body = data.partition(b"end_header")
         data = header.decode("ascii", "ignore").encode() + end + body
     loaded = trimesh.load(
-        io.BytesIO(data), piece.suffix, process=False, skip_materials=True, maintain_order=True
+        io.BytesIO(data), piece.suffix, process=False, skip_materials=True, fix_texture=False
     )
     parts = loaded.geometry.values() if isinstance(loaded, trimesh.Scene) else [loaded]
-    points = np.concatenate([np.empty((0, 3)), *(part.vertices for part in parts)])  # type: ignore[union-attr]
-    if len(points) < declared:
-        raise EOFError(f"it has {len(points)} of its {declared} vertices")
-    return {"points": points}
+    return _all_of(declared, np.concatenate([np.empty((0, 3)), *(p.vertices for p in parts)]))  # type: ignore[union-attr]
 
 
 def _points(piece: Piece) -> Record:
@@ -47,9 +100,8 @@ def _points(piece: Piece) -> Record:
     if re.search(rb"(?m)^DATA +ascii", data[:8192]):
         # The library splits on single spaces.
         data = b"\n".join(b" ".join(line.split()) for line in data.splitlines() if line.strip())
-    points = PointCloud.from_fileobj(io.BufferedReader(io.BytesIO(data))).numpy(("x", "y", "z"))
-    if len(points) < declared:
-        raise EOFError(f"it has {len(points)} of its {declared} points")
+    cloud = PointCloud.from_fileobj(io.BufferedReader(io.BytesIO(data)))
+    points = _all_of(declared, cloud.numpy(("x", "y", "z")))
     # In this format NaN marks a pixel of the scanner that saw nothing.
     return {"points": points[~np.isnan(points).all(1)]}
 
@@ -61,3 +113,9 @@ def _content(piece: Piece) -> tuple[bytes, int]:
     declared = int(match[1]) if match else 0
     check_limit(declared, MAX_POINTS, "points", "thin the cloud first")
     return data, declared
+
+
+def _all_of(declared: int, points: Any) -> Any:
+    if len(points) < declared:
+        raise EOFError(f"it has {len(points)} of its {declared} points")
+    return points

@@ -1,24 +1,40 @@
-"""JSON Lines, and JSON documents that hold a list of rows or a table of columns."""
+"""JSON Lines, and JSON documents: a list of rows, rows under their ids, or a table of columns."""
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import chain
 from typing import Any
 
 from ..errors import BadRowError
-from ..records import Record
+from ..records import Record, names
 from . import Pending
+from .atoms import decoded, stored_row
+from .long_table import point_columns, structures
 from .piece import Piece
 
+GROUP_COLUMN = "json_group"
 _NEXT_VALUE = re.compile(r"[^\s,]")
 _PARTS_OF_A_ROW = {"atoms", "sites", "points", "vertices"}
 
 
 def rows(piece: Piece) -> Iterator[Pending]:
     with piece.lines() as lines:
-        yield from _objects(lines)
+        found = _objects(lines, piece)
+        if (first := next(found, None)) is None:
+            return
+        found, record = chain([first], found), {}
+        with suppress(BadRowError, ValueError):
+            record = first()
+        place = point_columns(record)
+        if not place or not all(isinstance(record[name], int | float) for name in place):
+            yield from found
+            return
+        header = list(record)
+        table = ([*map(pending().get, header)] for pending in found)
+        yield from structures(header, table, lambda cells: dict(zip(header, cells, strict=True)))
 
 
 def flatten(value: Any, prefix: str = "") -> Record:
@@ -27,9 +43,9 @@ def flatten(value: Any, prefix: str = "") -> Record:
         raise BadRowError("is not a JSON object")
     record: Record = {}
     for name, item in value.items():
-        if isinstance(item, dict):
+        if isinstance(item, dict) and isinstance(item := decoded(item), dict):
             record |= flatten(item, f"{prefix}{name}.")
-        elif _holds_objects(item):
+        elif _holds_objects(item) and all(isinstance(part, dict) for part in item):
             parts = [flatten({name: part}, prefix) for part in item]
             record |= {leaf: [part.get(leaf) for part in parts] for leaf in parts[0]}
         else:
@@ -37,7 +53,7 @@ def flatten(value: Any, prefix: str = "") -> Record:
     return record
 
 
-def _objects(lines: Iterator[str]) -> Iterator[Pending]:
+def _objects(lines: Iterator[str], piece: Piece) -> Iterator[Pending]:
     """People give either kind of file either suffix, so the content decides."""
     filled = (line for line in lines if line.strip())
     start = [line for _, line in zip(range(2), filled, strict=False)]
@@ -48,16 +64,32 @@ def _objects(lines: Iterator[str]) -> Iterator[Pending]:
             yield partial(_line, line)
         return
     text = "".join(chain(start, filled)).strip()
-    found: Iterable[Any]
     if text.startswith("["):
         if not text.endswith("]"):
             raise EOFError("its list is not closed")
         found = _values(text, 1, len(text) - 1)
     else:
         documents = list(_values(text, 0, len(text)))
-        found = _rows(documents[0]) if len(documents) == 1 else documents
-    for row in found:
-        yield partial(flatten, row)
+        found = iter(documents)
+        if len(documents) == 1 and isinstance(whole := documents[0], dict):
+            if {"ids", "nextid"} <= whole.keys():
+                yield from (partial(_ase_row, whole[str(number)]) for number in whole["ids"])
+                return
+            found = iter(_rows(_chosen_part(whole, piece)))
+    yield from (partial(flatten, row) for row in found)
+
+
+def _ase_row(stored: dict[str, Any]) -> Record:
+    return stored_row(json.loads(json.dumps(stored), object_hook=decoded))
+
+
+def _chosen_part(document: dict[str, Any], piece: Piece) -> Any:
+    """The field that the card names, or one split of {"train": ..., "test": ...}."""
+    if field := piece.around.card.get("field"):
+        return document[field]
+    parts = [name for name in document if name.lower() in names.SPLIT_OF_WORD]
+    parts = [name for name in parts if isinstance(document[name], list | dict)]
+    return document[piece.around.splits.keep(parts, names.split_in)[0]] if parts else document
 
 
 def _values(text: str, start: int, stop: int) -> Iterator[Any]:
@@ -75,13 +107,15 @@ def _line(line: str) -> Record:
 
 
 def _rows(document: Any) -> list[Any]:
-    if not isinstance(document, dict):
-        return [document]
+    if isinstance(document, list):
+        return document
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
         return [dict(zip(document["columns"], row, strict=True)) for row in document["data"]]
     tables = [name for name, value in document.items() if _holds_objects(value)]
     if set(tables) & _PARTS_OF_A_ROW:
         return [document]
+    if not _is_row(document) and len(tables) != 1 and (keyed := _keyed_rows(document)):
+        return keyed
     if len(tables) == 1:
         return document[tables[0]]
     values = list(document.values())
@@ -96,6 +130,23 @@ def _rows(document: Any) -> list[Any]:
     if len(set(map(len, values))) > 1:
         return [document]
     return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
+
+
+def _is_row(value: Any) -> bool:
+    return isinstance(value, dict) and any(map(names.is_geometry, value))
+
+
+def _keyed_rows(document: dict[str, Any]) -> list[Any]:
+    """As in {id: row}, {material: {frame: row}} and {molecule: [row, ...]}."""
+    found = []
+    for name, value in document.items():
+        if _is_row(value):
+            found.append([{"id": name} | value])
+        elif isinstance(value, dict | list):
+            inside = value.values() if isinstance(value, dict) else value
+            found.append([{GROUP_COLUMN: name} | row for row in inside if _is_row(row)])
+    # A few such entries among others are the parts of one row, or one column of a table.
+    return list(chain(*found)) if sum(map(bool, found)) > 0.8 * len(document) else []
 
 
 def _holds_objects(value: Any) -> bool:

@@ -1,64 +1,118 @@
-"""The part of a file that a reader is given: all of it, its head, or a run of its lines."""
+"""What a reader is given: a file, or its head or a run of its lines, and what belongs with it."""
 
 import io
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from importlib import import_module
 from pathlib import Path
-from typing import Any, BinaryIO, TextIO
+from typing import Any, TextIO, TypeVar
 
-from ..files import DataFile
+from ....symmetry.errors import InputError, unknown_name
+from ..containers.compression import inflated, is_compressed, unpacked
+from ..containers.files import DataFile
+from ..errors import listed
 from ..limits import MAX_LINE_CHARACTERS, LimitError
-from . import COMPRESSIONS, suffixes
+from . import suffix_of
+
+T = TypeVar("T")
 
 
-class HeadEnded(BaseException):
-    """The reader has come to the end of what it may read. No parser may mistake it for a fault."""
+@dataclass
+class InnerSplits:
+    """The splits that show only once an archive, a file or a table of files is open.
+
+    required: nothing outside has the name `wanted`, so it must be found here.
+    """
+
+    wanted: str = "train"
+    required: bool = False
+    found: dict[str, None] = field(default_factory=dict)
+    chosen: str | None = None
+
+    def choose(self, splits: Iterable[str]) -> str | None:
+        if not (names := list(dict.fromkeys(splits))):
+            return None
+        self.found |= dict.fromkeys(names)
+        usual = [] if self.required else ["train", *names[: len(names) == 1]]
+        if chosen := next((name for name in (self.wanted, *usual) if name in names), None):
+            self.chosen = chosen if len(names) > 1 or self.chosen is None else self.chosen
+            return chosen
+        if self.required:
+            raise unknown_name("split", self.wanted, self.found)
+        raise InputError(f"There is no train split; choose one of {listed(names)} with --split.")
+
+    def keep(self, items: Iterable[T], split_of: Callable[[T], str | None]) -> list[T]:
+        """Those of the chosen split, or all if none has a split."""
+        splits = [(item, split_of(item)) for item in items]
+        chosen = self.choose(split for _, split in splits if split)
+        return [item for item, split in splits if split == chosen]
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What the files of a split share. card: its config's entry. many: files, not a few shards."""
+
+    scratch: Path
+    files: Mapping[str, DataFile] = field(default_factory=dict)
+    card: Mapping[str, Any] = field(default_factory=dict)
+    splits: InnerSplits = field(default_factory=InnerSplits)
+    many: bool = False
+    copies: dict[str, Path] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Piece:
-    """`stop` cuts the file short. `content` stands in for it."""
+    """`mates` hold more of its rows, by name. `stop` cuts it short. `content` stands in for it."""
 
     file: DataFile
+    around: Surroundings = field(repr=False)
+    mates: Mapping[str, DataFile] = field(default_factory=dict)
     stop: int | None = None
     content: bytes | None = field(default=None, repr=False)
 
     @property
     def suffix(self) -> str:
-        return suffixes(self.file.path)[0]
+        return suffix_of(self.file.path)
+
+    @property
+    def size(self) -> int:
+        return sum(file.size for file in {self.file, *self.mates.values()})
+
+    def mate(self, name: str) -> "Piece":
+        return Piece(self.mates[name], self.around)
 
     @contextmanager
     def binary(self) -> Iterator[Any]:
         """A buffered stream of the bytes, decompressed."""
-        with ExitStack() as stack:
-            stream: Any
-            if self.content is not None:
-                stream = io.BytesIO(self.content)
-            else:
-                stream = stack.enter_context(self.file.fetch(self.stop).open("rb"))
-            if self.stop is not None:
-                stream = io.BufferedReader(_HeadStream(stream, self.stop))
-            if compression := suffixes(self.file.path)[1]:
-                stream = stack.enter_context(import_module(COMPRESSIONS[compression]).open(stream))
-            yield stream
+        with self.file.open(self.stop) if self.content is None else io.BytesIO(self.content) as raw:
+            if not is_compressed(self.file.path):
+                yield raw
+                return
+            with inflated(raw) as stream:
+                yield stream
 
     @contextmanager
     def lines(self, errors: str = "strict") -> Iterator[Iterator[str]]:
+        encoding = str(self.around.card.get("encoding") or "utf-8").lower().replace("_", "-")
         with self.binary() as stream:
-            yield _bounded(io.TextIOWrapper(stream, "utf-8-sig", errors))
+            codec = "utf-8-sig" if encoding in ("utf-8", "utf8") else encoding
+            yield _bounded(io.TextIOWrapper(stream, codec, errors))
 
     def whole(self) -> bytes:
-        if not suffixes(self.file.path)[1]:
+        if not is_compressed(self.file.path):
             return self.file.read()
         with self.binary() as stream:
             return stream.read()
 
+    def text(self) -> str:
+        """For the formats whose comments may be in any encoding."""
+        return io.TextIOWrapper(io.BytesIO(self.whole()), "utf-8-sig", "replace").read()
+
     def on_disk(self) -> Path:
-        if suffixes(self.file.path)[1]:
-            raise ValueError("this format is read only uncompressed")
-        return self.file.fetch()
+        copies = self.around.copies
+        if self.file.path not in copies:
+            copies[self.file.path] = unpacked(self.file, self.around.scratch).fetch()
+        return copies[self.file.path]
 
 
 def _bounded(text: TextIO) -> Iterator[str]:
@@ -66,22 +120,6 @@ def _bounded(text: TextIO) -> Iterator[str]:
         if len(line) == MAX_LINE_CHARACTERS:
             raise LimitError(
                 f"has a line past the limit of {MAX_LINE_CHARACTERS:,} characters; "
-                "store the data as Parquet."
+                "store the data as Parquet or JSON Lines."
             )
         yield line
-
-
-class _HeadStream(io.RawIOBase):
-    def __init__(self, stream: BinaryIO, length: int) -> None:
-        self._stream, self._left = stream, length
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        if not self._left:
-            raise HeadEnded
-        data = self._stream.read(min(len(buffer), self._left))
-        buffer[: len(data)] = data
-        self._left -= len(data)
-        return len(data)

@@ -1,28 +1,30 @@
-"""Structures written as text: CIF, SDF, XYZ, pymatgen's JSON and language models' lines."""
+"""A structure written as text in one cell of a table, in any of the formats that we know."""
 
+import ast
 import json
 import re
 from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ....symmetry.kinds.clouds.elements import SYMBOLS
 from ..errors import BadRowError, brief, is_verdict_on_data
-from ..limits import MAX_STRUCTURE_CHARACTERS, check_limit
-from ..records.structure import Structure, cell_from_parameters
+from ..records import DECLARED, Record
+from ..records.structure import MIXED_SITES, Structure, main_species
 from ..records.values import as_species
-from . import Record
+from .atoms import parse_poscar
+from .crystals import cif_blocks, crystal, parse_cif
+from .structures import COUNTS_LINE, MMCIF, check_length, parse_molfile
 from .xyz import split_frames
 
 _NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 _TRIPLE = rf"{_NUMBER}[ \t]+{_NUMBER}[ \t]+{_NUMBER}"
 _LINE_FORMAT = re.compile(rf"^[ \t]*{_TRIPLE}\s*\n\s*{_TRIPLE}\s*\n\s*[A-Z][a-z]?\s", re.MULTILINE)
-_COUNTS_LINE = re.compile(r"^[ \d]{6}.*V[23]000[ \t]*$", re.MULTILINE | re.IGNORECASE)
 _CIF = re.compile(r"^[ \t]*_(?:cell|atom_site)[_.]", re.MULTILINE | re.IGNORECASE)
 _XYZ = re.compile(rf"\s*\d+[ \t]*\n.*\n[ \t]*\w+[ \t]+{_NUMBER}")
-_PYMATGEN = re.compile(r'\s*\{(?=.*"matrix")(?=.*"xyz")', re.DOTALL)
-_CELL_TAGS = ("length_a", "length_b", "length_c", "angle_alpha", "angle_beta", "angle_gamma")
+_POSCAR = re.compile(rf".*\n[ \t]*{_NUMBER}.*\n(?:[ \t]*{_TRIPLE}[ \t]*\n){{3}}")
+_PDB = re.compile(r"^(?:ATOM  |HETATM).{24}[ \d-]{4}\.\d{3}", re.MULTILINE)
+_PYMATGEN = re.compile(r"""\s*\{(?=.*["']sites["'])(?=.*["']species["'])""", re.DOTALL)
 
 
 def parser_for(text: object) -> Callable[[str], Structure] | None:
@@ -31,9 +33,11 @@ def parser_for(text: object) -> Callable[[str], Structure] | None:
     start = _unix(text[:200_000])
     for pattern, parser in (
         (_PYMATGEN.match, _parse_pymatgen),
-        (_CIF.search, parse_cif),
-        (_COUNTS_LINE.search, _parse_sdf),
+        (_CIF.search, _parse_cif),
+        (COUNTS_LINE.search, _parse_sdf),
         (_XYZ.match, _parse_xyz),
+        (_POSCAR.match, lambda text: _structure(parse_poscar(text))),
+        (_PDB.search, _parse_pdb),
         (_LINE_FORMAT.search, _parse_lines),
     ):
         if pattern(start):
@@ -46,7 +50,7 @@ def parse_structure(text: object, column: str) -> Structure:
         check_length(len(text))
     parser = parser_for(text)
     if parser is None:
-        raise BadRowError(f"has no CIF, SDF, XYZ or crystal lines in {column!r}")
+        raise BadRowError(f"has no CIF, SDF, XYZ, PDB, POSCAR or crystal lines in {column!r}")
     try:
         return parser(_unix(str(text)))
     except BadRowError:
@@ -57,70 +61,22 @@ def parse_structure(text: object, column: str) -> Structure:
         raise BadRowError(f"has text that is cut off or not valid ({brief(error)})") from error
 
 
-def check_length(characters: int) -> None:
-    check_limit(
-        characters, MAX_STRUCTURE_CHARACTERS, "characters of text", "store the atoms as arrays"
-    )
-
-
-def parse_cif(text: str) -> Structure:
-    """The sites as listed: no symmetry operation is applied, and nothing is sorted or wrapped."""
-    import gemmi
-
-    named = text if re.search(r"(?im)^\s*data_", text) else f"data_row\n{text}"
-    for block in gemmi.cif.read_string(named):
-        sites = block.find(
-            "_atom_site_", ["fract_x", "fract_y", "fract_z", "?type_symbol", "?label"]
-        )
-        if len(sites):
-            break
-    else:
-        raise BadRowError("has a CIF without fractional atom sites")
-    number, string = gemmi.cif.as_number, gemmi.cif.as_string
-    parameters = [number(block.find_value(f"_cell_{tag}") or "?") for tag in _CELL_TAGS]
-    fractions = np.array([[number(value) for value in sites.column(i)] for i in range(3)]).T
-    symbols = [_element(string(name)) for name in sites.column(3 if sites.has_column(3) else 4)]
-    return _crystal(parameters, fractions, symbols)
-
-
-def parse_molfile(text: str) -> Record:
-    """The atoms of one SDF record, and its data items."""
-    from rdkit import Chem, rdBase
-
-    # The header is three lines, of which writers and CSV round trips drop the blank ones.
-    counts = _COUNTS_LINE.search(text)
-    header, body = (text[: counts.start()], text[counts.start() :]) if counts else ("", text)
-    supplier = Chem.SDMolSupplier()
-    with rdBase.BlockLogs():
-        supplier.SetData("\n\n\n" * bool(counts) + body + "\n", False, False, False)
-        molecule = next(iter(supplier), None)
-    if molecule is None:
-        raise ValueError("RDKit cannot read the record")
-    if not molecule.GetNumAtoms():
-        raise BadRowError("has no atoms")
-    positions = molecule.GetConformer().GetPositions()
-    if re.search(r"(?m)2D\s*$|^.{20}2D", header) and not positions[:, 2].any():
-        raise BadRowError("is a 2D drawing, not a 3D structure")
-    numbers = np.array([atom.GetAtomicNum() for atom in molecule.GetAtoms()])
-    items = {name: molecule.GetProp(name) for name in molecule.GetPropNames()}
-    return items | {"positions": positions, "atomic_numbers": numbers}
-
-
 def _unix(text: str) -> str:
     return text.replace("\r\n", "\n")
 
 
-def _element(label: str) -> str:
-    """Labels such as 'Fe2+', 'FE1a' and 'Ow' start with their element."""
-    return label[:2] if label[:2].capitalize() in SYMBOLS else label[:1]
+def _parse_cif(text: str) -> Structure:
+    if not MMCIF.search(text):
+        return parse_cif(text)
+    from .proteins import parse_mmcif
+
+    return _structure(parse_mmcif(cif_blocks(text)))
 
 
-def _crystal(
-    parameters: list[float], fractions: NDArray[np.float64], symbols: list[str]
-) -> Structure:
-    cell = cell_from_parameters(parameters)
-    species = as_species(symbols, "the text")
-    return Structure(fractions @ cell, species, cell, np.ones(3, bool), oriented=False)
+def _parse_pdb(text: str) -> Structure:
+    from .proteins import parse_pdb
+
+    return _structure(parse_pdb(text))
 
 
 def _parse_lines(text: str) -> Structure:
@@ -131,18 +87,30 @@ def _parse_lines(text: str) -> Structure:
     if (len(tokens) - 6) % 4:
         raise ValueError("the last atom is not complete")
     sites = np.array(tokens[6:]).reshape(-1, 4)
-    return _crystal(list(map(float, tokens[:6])), sites[:, 1:].astype(float), sites[:, 0].tolist())
+    return crystal(list(map(float, tokens[:6])), sites[:, 1:].astype(float), sites[:, 0].tolist())
 
 
 def _parse_pymatgen(text: str) -> Structure:
-    stored = json.loads(text)
+    """As JSON, or as Python prints a dict."""
+    stored = None
+    with suppress(ValueError):
+        stored = json.loads(text)
+    if stored is None:
+        bare = re.sub(r"\b(?:np\.\w+|array)\(", "(", re.sub(r"\bnp\.(True|False)_", r"\1", text))
+        stored = ast.literal_eval(re.sub(r"\bnan\b", "None", bare.strip()))
     stored = stored.get("structure", stored)
-    sites, lattice = stored["sites"], stored["lattice"]
+    sites, lattice = stored["sites"], stored.get("lattice")
+    cell = np.array(lattice["matrix"], float).reshape(3, 3) if lattice else None
+    elements, mixed = main_species(
+        [[each["element"] for each in site["species"]] for site in sites],
+        [[each.get("occu", 1) for each in site["species"]] for site in sites],
+    )
     return Structure(
-        np.array([site["xyz"] for site in sites], float),
-        as_species([site["species"][0]["element"] for site in sites], "the text"),
-        np.array(lattice["matrix"], float).reshape(3, 3),
-        np.array(lattice.get("pbc", [True] * 3), bool).reshape(3),
+        np.array([site.get("xyz") or np.array(site["abc"]) @ cell for site in sites], float),
+        as_species(elements, "the text"),
+        cell,
+        np.array(lattice.get("pbc", [True] * 3), bool).reshape(3) if lattice else None,
+        notes=(MIXED_SITES,) * mixed,
     )
 
 
@@ -152,9 +120,13 @@ def _parse_xyz(text: str) -> Structure:
 
 
 def _parse_sdf(text: str) -> Structure:
-    return _structure(parse_molfile(text), len(_COUNTS_LINE.findall(text)))
+    return _structure(parse_molfile(text), len(COUNTS_LINE.findall(text)))
 
 
-def _structure(record: Record, frames: int) -> Structure:
-    positions, species = record["positions"], record["atomic_numbers"]
-    return Structure(positions, species, record.get("cell"), record.get("pbc"), frames=frames)
+def _structure(record: Record, frames: int = 1) -> Structure:
+    return Structure(
+        *map(record.get, ("positions", "atomic_numbers", "cell", "pbc")),  # type: ignore[arg-type]
+        frames=frames,
+        notes=record[DECLARED].notes,
+        sequence=record.get("sequence"),
+    )

@@ -1,13 +1,29 @@
-"""SDF and CIF files."""
+"""SDF and CIF files, cut into their records."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 
-from ..records import Record
+import numpy as np
+
+from ..errors import BadRowError
+from ..limits import MAX_STRUCTURE_CHARACTERS, check_limit
+from ..records import DECLARED, Declaration, Record
 from . import Pending
+from .crystals import cif_blocks, parse_cif
 from .delimited import typed
 from .piece import Piece
-from .structure_text import check_length, parse_cif, parse_molfile
+
+COUNTS_LINE = re.compile(r"^[ \d]{6}.*V[23]000[ \t]*$", re.MULTILINE | re.IGNORECASE)
+MMCIF = re.compile(r"^[ \t]*_atom_site\.cartn_x", re.MULTILINE | re.IGNORECASE)
+_MOLECULE = Declaration({"positions": "positions", "species": "atomic_numbers"})
+_CRYSTAL = Declaration({"text": "cif"})
+
+
+def check_length(characters: int) -> None:
+    check_limit(
+        characters, MAX_STRUCTURE_CHARACTERS, "characters of text", "store the atoms as arrays"
+    )
 
 
 def sdf(piece: Piece) -> Iterator[Pending]:
@@ -25,30 +41,58 @@ def sdf(piece: Piece) -> Iterator[Pending]:
         raise EOFError("the last record has no 'M  END' line in UTF-8 text")
 
 
+def parse_molfile(text: str) -> Record:
+    """The atoms of one SDF record, and its data items."""
+    from rdkit import Chem, rdBase
+
+    # The header is three lines, of which writers and CSV round trips drop the blank ones.
+    counts = COUNTS_LINE.search(text)
+    header, body = (text[: counts.start()], text[counts.start() :]) if counts else ("", text)
+    supplier = Chem.SDMolSupplier()
+    with rdBase.BlockLogs():
+        supplier.SetData("\n\n\n" * bool(counts) + body + "\n", False, False, False)
+        molecule = next(iter(supplier), None)
+    if molecule is None:
+        raise ValueError("RDKit cannot read the record")
+    if not molecule.GetNumAtoms():
+        raise BadRowError("has no atoms")
+    positions = molecule.GetConformer().GetPositions()
+    if re.search(r"(?m)2D\s*$|^.{20}2D", header) and not positions[:, 2].any():
+        raise BadRowError("is a 2D drawing, not a 3D structure")
+    numbers = np.array([atom.GetAtomicNum() for atom in molecule.GetAtoms()])
+    items = {name: typed(molecule.GetProp(name)) for name in molecule.GetPropNames()}
+    return items | {"positions": positions, "atomic_numbers": numbers, DECLARED: _MOLECULE}
+
+
 def cif(piece: Piece) -> Iterator[Pending]:
     """One row per data block that lists atoms; journals put their own block first."""
     block: list[str] = []
-    has_sites, count = False, 0
+    has_sites, in_text, count = False, False, 0
     with piece.lines("replace") as lines:
         for line in lines:
-            start = line.lstrip()[:16].lower()
+            in_text ^= line[0] == ";"
+            start = "" if in_text else line.lstrip()[:16].lower()
             if start.startswith("data_") and has_sites:
-                yield partial(_crystal, block)
+                yield partial(_block, block)
                 block, has_sites, count = [], False, count + 1
-            has_sites |= start == "_atom_site_fract"
+            has_sites |= start in ("_atom_site_fract", "_atom_site.fract", "_atom_site.cartn")
             block.append(line)
     if not count:
-        yield partial(_crystal, block)
+        yield partial(_block, block)
     elif has_sites or any(line.startswith("_cell") for line in block):
-        parse_cif("".join(block))  # a file that was cut off is refused, not sampled
-        yield partial(_crystal, block)
+        if "cif" in (last := _block(block)):
+            parse_cif(last["cif"])  # a file that was cut off is refused, not sampled
+        yield last.copy
 
 
 def _molecule(lines: list[str]) -> Record:
     check_length(sum(map(len, lines)))
-    record = parse_molfile("".join(lines))
-    return {name: typed(v) if isinstance(v, str) else v for name, v in record.items()}
+    return parse_molfile("".join(lines))
 
 
-def _crystal(lines: list[str]) -> Record:
-    return {"cif": "".join(lines)}
+def _block(lines: list[str]) -> Record:
+    if not MMCIF.search(text := "".join(lines)):
+        return {"cif": text, DECLARED: _CRYSTAL}
+    from .proteins import parse_mmcif
+
+    return parse_mmcif(cif_blocks(text))

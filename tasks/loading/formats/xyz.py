@@ -10,11 +10,13 @@ from itertools import chain, islice
 import numpy as np
 
 from ....symmetry.kinds.clouds.elements import SYMBOLS
+from ....symmetry.results import Caveat
 from ..limits import MAX_ATOMS, MAX_POINTS, check_limit
-from ..records import Record
+from ..records import DECLARED, NUMBERED, Declaration, Record
 from ..records.values import as_species
 from . import Pending
 from .atoms import atoms_record
+from .meshes import POINT, point_lines
 from .piece import Piece
 
 # QM9's own files: these numbers follow "gdb" on the comment line, and three lines end a frame.
@@ -24,19 +26,33 @@ _QM9_PROPERTIES = (
     *("u0", "u", "h", "g", "cv"),
 )
 _QM9_EXTRA_LINES = 3
-_BARE_POINT = re.compile(r"\s*(?:[-+.\deE]+[\s,;]+){2}[-+.\d]")
+_LAMMPS_COMMENT = re.compile(r"\s*Atoms\. Timestep")
 # Plain XYZ may give an atomic number, or a label such as C12, where ASE wants a symbol.
 _NUMBERED_SPECIES = re.compile(r"(?m)^[ \t]*([A-Za-z]{0,2}\d+)(?=\s)")
+_STANDARD_KEYS = {"properties": "Properties", "lattice": "Lattice", "pbc": "pbc"}
+_TYPES = Caveat(
+    "atom_types",
+    "The first column holds LAMMPS's atom types, so the atoms are read as points. If the numbers "
+    "are elements, give --column species=atom_kind.",
+)
 _FORTRAN_EXPONENT = re.compile(r"(?<=[\d.])(?:\*\^|[dD](?=[-+]\d))")
 
 
 def frames(piece: Piece) -> Iterator[Pending]:
     with piece.lines("replace") as lines:
-        first = next((line for line in lines if _has_content(line)), None)
-        if first is not None and _BARE_POINT.match(first):
-            yield partial(_bare_points, list(islice(chain([first], lines), MAX_POINTS + 1)))
-        elif first is not None:
-            yield from split_frames(chain([first], lines))
+        first = next((line for line in lines if _has_content(line)), "")
+        start = [first, *islice(lines, 3)]
+        # Scanners also call a file of `x y z` lines XYZ, and may put the count or names above.
+        if POINT.match(first) or (len(start) == 4 and _are_bare_points(start)):
+            points = list(islice(chain(start, lines), MAX_POINTS + 2))
+            yield lambda: {"points": point_lines(points)}
+        else:
+            yield from split_frames(chain(start, lines))
+
+
+def _are_bare_points(start: list[str]) -> bool:
+    widths = {len(line.split()) for line in start[1:]}
+    return all(map(POINT.match, start[1:])) and (widths == {3} or not start[0].strip().isdecimal())
 
 
 def split_frames(lines: Iterator[str]) -> Iterator[Pending]:
@@ -69,24 +85,35 @@ def _has_content(line: str) -> bool:
 
 
 def _frame(comment: str, body: list[str]) -> Record:
-    from ase.io.extxyz import read_xyz
-
-    def read(header: str) -> Record:
-        atoms = _FORTRAN_EXPONENT.sub("e", "".join(body))
-        if "Properties" not in header:
-            atoms = _NUMBERED_SPECIES.sub(_symbol, atoms)
-        text = io.StringIO(f"{len(body)}\n{header.strip()}\n{atoms}")
-        return atoms_record(next(read_xyz(text, 0)))
-
     if _QM9_COMMENT.match(comment):
         numbers = map(float, _FORTRAN_EXPONENT.sub("e", comment).split()[1:])
-        return dict(zip(_QM9_PROPERTIES, numbers, strict=False)) | read("")
+        return dict(zip(_QM9_PROPERTIES, numbers, strict=False)) | _read("", body)
+    if _LAMMPS_COMMENT.match(comment) and body[0].split()[0].isdecimal():
+        table = np.loadtxt(body, usecols=range(4), ndmin=2)
+        declaration = Declaration({"positions": "positions"}, (_TYPES,))
+        return {"positions": table[:, 1:], "atom_kind": table[:, 0], DECLARED: declaration}
     if re.search(r"(?i)\b(properties|lattice)\s*=", comment):
-        return read(_standard_keys(comment))
+        return _read(_standard_keys(comment), body)
     if "=" in comment:
         with suppress(Exception):  # the comment of a plain XYZ file may be anything
-            return read(comment)
-    return read("")
+            return _read(comment, body)
+    return _read("", body)
+
+
+def _read(comment: str, body: list[str]) -> Record:
+    from ase.io.extxyz import read_xyz
+
+    atoms = _FORTRAN_EXPONENT.sub("e", "".join(body))
+    numbered = bool(body) and body[0].split()[0].isdecimal()
+    if "Properties" not in comment or (numbered and "=species:S:1" in comment):
+        atoms = _NUMBERED_SPECIES.sub(_symbol, atoms)
+    record = atoms_record(
+        next(read_xyz(io.StringIO(f"{len(body)}\n{comment.strip()}\n{atoms}"), 0))
+    )
+    if numbered and "Z:I:1" not in comment:
+        roles = {"positions": "positions", NUMBERED: "atomic_numbers", "cell": "cell"}
+        record[DECLARED] = Declaration(roles)
+    return record
 
 
 def _symbol(match: re.Match[str]) -> str:
@@ -94,12 +121,9 @@ def _symbol(match: re.Match[str]) -> str:
 
 
 def _standard_keys(comment: str) -> str:
-    """ASE knows these two keys only when they are capitalized."""
-    return re.sub(r"(?i)(?<!\S)(properties|lattice)(?=\s*=)", lambda m: m[1].capitalize(), comment)
-
-
-def _bare_points(lines: list[str]) -> Record:
-    """Scanners also call a file of `x y z` lines XYZ."""
-    check_limit(len(lines), MAX_POINTS, "points or more", "thin the cloud first")
-    spaced = (line.replace(",", " ").replace(";", " ") for line in lines)
-    return {"points": np.loadtxt(spaced, usecols=(0, 1, 2), ndmin=2)}
+    """ASE knows these in one letter case, and other programs in any."""
+    comment = re.sub(
+        r"(?i)\b(species:S:1|pos:R:3)", lambda m: m[1][:-4].lower() + m[1][-4:].upper(), comment
+    )
+    keys = rf"(?i)(?<!\S)({'|'.join(_STANDARD_KEYS)})(?=\s*=)"
+    return re.sub(keys, lambda match: _STANDARD_KEYS[match[1].lower()], comment)

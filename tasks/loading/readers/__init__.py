@@ -7,7 +7,7 @@ from importlib import import_module
 
 from ....symmetry.errors import InputError
 from ....symmetry.kinds import KINDS
-from ..columns.candidates import CHOSEN, NAMED, chosen_columns, ranked
+from ..columns.candidates import NAMED, chosen_columns, ranked
 from ..columns.probe import Probe, ambiguous
 from ..columns.reader import Reader, Reading
 from ..errors import BadRowError, listed
@@ -60,7 +60,7 @@ def _refusal(readers: list[Reader], shaped: list[Reader], probe: Probe, source: 
             reader.read(row, probe)
         except BadRowError as error:
             fault = f"{row.where} {row.problem or error}"
-            if reader.rank == CHOSEN:
+            if reader.role in reader.options.roles():
                 return InputError(f"--column {reader.role} does not fit: {fault}.")
             return InputError(
                 f"No usable {reader.role} in {source}: {fault}. Mend that, or name another "

@@ -1,7 +1,6 @@
 """One image per row, upright, on a scale of 0 to 1, and reduced as soon as it is decoded."""
 
 import io
-import posixpath
 import warnings
 from dataclasses import replace
 from math import isqrt
@@ -13,7 +12,7 @@ from PIL import Image, ImageOps
 
 from ....symmetry.kinds.images.contents import Contents, contents_of
 from ....symmetry.kinds.images.data import Images
-from ..columns.candidates import GENERIC, NAMED, QUALIFIED
+from ..columns.candidates import GENERIC, NAMED, QUALIFIED, UNKNOWN
 from ..columns.probe import Probe
 from ..columns.reader import Reader, Reading, RowList
 from ..errors import BadRowError, brief, is_verdict_on_data
@@ -26,6 +25,8 @@ from ..records.values import as_numbers, is_missing
 _DECODERS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM", "AVIF")
 # Both black and white strokes stand out against it.
 _BEHIND_TRANSPARENCY = 0.5
+# A large JPEG is decoded at a fraction of its size, which leaves 8 pixels to each that we keep.
+_DRAFT_SIDE = 256
 _REMEDY = "reduce the images first"
 
 
@@ -36,13 +37,18 @@ class ImageReader(Reader):
     def rank_of(field: Field) -> int | None:
         if field.kind == "image":
             return NAMED if field.core in names.IMAGES else QUALIFIED
-        if field.kind == "text":
-            return QUALIFIED if field.core == "pixels" else None
+        if field.kind == "text":  # pixels that were printed, or the path of a file
+            named = GENERIC if field.words & names.IMAGES else UNKNOWN
+            return QUALIFIED if field.core == "pixels" else named
         if field.kind == "array" and field.core in names.IMAGES:
             return NAMED
         return GENERIC if field.kind == "array" and field.core in names.VAGUE else None
 
     def fits(self, probe: Probe) -> bool:
+        if any(self._file(row, probe) for row in probe.rows):
+            return True
+        if self.field.kind == "text" and self.rank >= GENERIC:
+            return False
         if self.field.kind == "image" and self.rank <= NAMED:
             return any(not is_missing(self.field.value(row.values)) for row in probe.rows)
         if self.rank < GENERIC:
@@ -54,15 +60,22 @@ class ImageReader(Reader):
 
     def start(self, probe: Probe) -> Reading:
         assembly = RowList(self, probe, Images.from_contents)
-        return Reading(assembly, {self.role: self.field})
+        named = any(self._file(row, probe) for row in probe.rows)
+        cost = (lambda row: getattr(self._file(row, probe), "size", 0)) if named else None
+        return Reading(assembly, {self.role: self.field}, cost=cost)
+
+    def _stored(self, row: Row) -> Any:
+        value = self.field.value(row.values)
+        return value.get("bytes") or value.get("path") if isinstance(value, dict) else value
+
+    def _file(self, row: Row, probe: Probe) -> Any:
+        path = self._stored(row) if probe.files and self.field.joined == "no" else None
+        return probe.file_named(path, row) if isinstance(path, str) else None
 
     def read(self, row: Row, probe: Probe) -> Contents:
-        value = self.field.value(row.values)
-        if isinstance(value, dict):
-            value = value.get("bytes") or value.get("path")
-        if is_missing(value):
+        if is_missing(value := self._stored(row)):
             raise BadRowError(f"has nothing in {self.field.name!r}")
-        if isinstance(value, str) and (file := probe.files.get(posixpath.normpath(value))):
+        if file := self._file(row, probe):
             value = file.read()
         elif isinstance(value, str) and not value.lstrip("[ ")[:1].isdigit():
             raise BadRowError(f"names an image that is not in the dataset, {value[:60]!r}")
@@ -92,14 +105,23 @@ def _looks_like_image(array: NDArray[Any]) -> bool:
     return array.ndim == 2 and sides[0] >= 8 and (sides[0] == sides[1] or array.dtype == "uint8")
 
 
-def _decode(data: bytes) -> Contents:
+def _decode(data: bytes, in_full: bool = False) -> Contents:
     try:
         with warnings.catch_warnings(action="ignore"):
             Image.init()
             image = Image.open(io.BytesIO(data), formats=[f for f in _DECODERS if f in Image.OPEN])
             check_limit(image.width * image.height, MAX_PIXELS, "pixels", _REMEDY)
+            sides = sorted(image.size)
+            if not in_full and sides[0] >= 4 * _DRAFT_SIDE:
+                image.draft(None, (_DRAFT_SIDE, _DRAFT_SIDE))
             ImageOps.exif_transpose(image, in_place=True)
-            return _reduce(image)
+            contents = _reduce(image)
+            if min(image.size) == sides[0]:
+                return contents
+            # A draft blurs the edge of a bar into the picture.
+            if contents.bars.any():
+                return _decode(data, in_full=True)
+            return replace(contents, frame=tuple(sides[:: 1 if image.height < image.width else -1]))  # type: ignore[arg-type]
     except Image.DecompressionBombError as error:
         raise LimitError(f"has more than the limit of {MAX_PIXELS:,} pixels; {_REMEDY}.") from error
     except Image.UnidentifiedImageError as error:

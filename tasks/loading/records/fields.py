@@ -33,6 +33,7 @@ class Field:
     kind: ColumnKind
     classes: tuple[str, ...] | None = None
     joined: Literal["no", "components", "points", "series"] = "no"
+    role: str | None = None
 
     @property
     def key(self) -> str:
@@ -68,7 +69,7 @@ class Fields:
     def __init__(self, columns: dict[str, Column]) -> None:
         self.stored = list(columns)
         self.all = [
-            Field(name, name, (name,), column.kind, column.classes)
+            Field(name, name, (name,), column.kind, column.classes, role=column.role)
             for name, column in columns.items()
         ]
         self.all += _vectors(columns) + _series(columns) + _cells(columns)

@@ -4,13 +4,22 @@ import re
 from functools import lru_cache
 
 _UNITS = {"angstrom", "angstroms", "ang", "bohr", "nm", "ev", "hartree", "kcal", "debye", "au"}
-_QUALIFIERS = {"atom", "atomic", "cartesian", "cart", "site", "node", "3d", "train", "the"}
+SPLIT_WORDS = {
+    "train": ("train", "training"),
+    "validation": ("validation", "valid", "dev", "val"),
+    "test": ("test", "testing", "eval", "evaluation"),
+}
+SPLIT_OF_WORD = {word: split for split, spellings in SPLIT_WORDS.items() for word in spellings}
+_QUALIFIERS = {"atom", "atomic", "cartesian", "cart", "site", "node", "3d", "the"}
+_QUALIFIERS |= {"train", "val", "valid", "validation", "test"}
 
 POSITIONS = {
     *("pos", "position", "positions", "coord", "coords", "coordinate", "coordinates", "r", "xyz"),
     *("points", "pts", "pointcloud", "pointclouds", "cloud", "vertices", "verts", "geometry"),
     *("conformation", "conformations", "conformer", "conformers", "atxyz", "xyzcoords"),
 }
+# With a further word, as in pos_relaxed, these still name positions.
+PLACES = {"pos", "position", "positions", "coords", "coordinates", "xyz", "points", "vertices"}
 FRACTIONAL = {"frac", "fractional", "scaled", "reduced", "fract"}
 # These say nothing of the content, so the values must settle it.
 VAGUE = {"input", "inputs", "data", "x", "pc", "pcd", "sample", "samples", "array", "arr0"}
@@ -35,10 +44,11 @@ CELL_ANGLES = {"angles", "cellangles", "latticeangles"}
 PERIODICITY = {"pbc", "dimensiontypes", "periodic"}
 STRUCTURE_WORDS = {
     *("cif", "cifs", "cifstr", "sdf", "molblock", "molfile", "mol", "xyz", "extxyz"),
-    *("structure", "crystal"),
+    *("structure", "crystal", "pdb", "mmcif", "poscar"),
 }
 IMAGES = {"image", "images", "img", "imgs", "pixels", "pixelvalues", "picture", "photo"}
 IMAGES |= {"jpg", "jpeg", "png", "webp"}
+VOLUMES = {"volume", "volumes", "voxel", "voxels", "voxelgrid", "occupancygrid", "scan", "scans"}
 # Per-point triples that are not places.
 NOT_POSITIONS = {
     *("f", "force", "forces", "gradient", "gradients", "grad", "velocity", "velocities", "vel"),
@@ -72,7 +82,20 @@ def core(name: str) -> str:
 
 
 def is_geometry(name: str) -> bool:
-    return core(name) in POSITIONS | STRUCTURE_WORDS | IMAGES | SPECIES | {"x", "filename"}
+    return core(name) in POSITIONS | STRUCTURE_WORDS | IMAGES | SPECIES | {"x", "filename", "sites"}
+
+
+def holds_samples(name: str) -> bool:
+    """Whether an array of this name could be the data, and not something measured on it."""
+    return core(name) in POSITIONS | IMAGES | VOLUMES | VAGUE or (
+        bool({*words(name)} & PLACES) and not {*words(name)} & NOT_POSITIONS
+    )
+
+
+def split_in(path: str) -> str | None:
+    """The split that the outermost word of a path or name stands for."""
+    found = (SPLIT_OF_WORD.get(word) for word in re.findall("[a-z]+", path.lower()))
+    return next(filter(None, found), None)
 
 
 def _is_compound(head: str, last: str) -> bool:

@@ -7,14 +7,20 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ....symmetry.results import Caveat
 from ..errors import BadRowError
+
+MIXED_SITES = Caveat(
+    "mixed_sites", "Some sites are shared by several elements; each is read as its main one."
+)
 
 
 @dataclass(frozen=True)
 class Structure:
     """`kept` indexes the `stored` points of `frame`, one of the `frames` that the row holds.
 
-    That is what a per-atom label needs to follow the points that were dropped.
+    That is what a per-atom label needs to follow the points that were dropped. `notes` say what
+    its parser left out, and a protein has a `sequence`.
     """
 
     positions: NDArray[Any]
@@ -26,6 +32,8 @@ class Structure:
     kept: NDArray[np.int64] | None = None
     frame: int = 0
     frames: int = 1
+    notes: tuple[Caveat, ...] = ()
+    sequence: str | None = None
 
     def __post_init__(self) -> None:
         if self.kept is None:
@@ -60,3 +68,13 @@ def cell_from_parameters(parameters: Sequence[float]) -> NDArray[np.float64]:
     if not all(value > 0 for value in parameters) or max(parameters[3:]) >= 180:
         raise BadRowError("has no valid cell lengths and angles")
     return np.array(gemmi.UnitCell(*parameters).orth.mat.tolist()).T
+
+
+def main_species(elements: Sequence[Any], shares: Sequence[Any]) -> tuple[list[Any], bool]:
+    """Of each site's elements the one with the largest share, and whether any site had several."""
+    try:
+        sites = zip(elements, shares, strict=True)
+        main = [site[np.argmax(share) if len(site) > 1 else 0] for site, share in sites]
+    except (TypeError, ValueError, IndexError):
+        raise BadRowError("has a site without an element and its occupancy") from None
+    return main, any(len(site) > 1 for site in elements)

@@ -10,17 +10,20 @@ from typing import Any
 from ....symmetry.errors import InputError
 from ...runtime.environment import home
 from ...runtime.files import write_atomically
-from ..files import DataFile, HubFile
+from ..containers.files import DataFile
+from ..containers.hub import HubFile
+from .layout import Layout
 from .listing import Listing
-from .split_files import SplitFiles
 
 # A file written this recently could change again without a new time stamp.
 _SETTLED_NS = 2 * 10**9
 
 
-def fingerprint(listing: Listing, split: SplitFiles) -> str:
-    """The Hub knows the hash of each of its files, so nothing is downloaded."""
-    source, files = listing.source, [listing.files[p] for p in (*split.paths, *split.sidecars)]
+def fingerprint(listing: Listing, layout: Layout, config: str, split: str) -> str:
+    """Of every file that a row may come from. The Hub knows their hashes, so nothing is fetched."""
+    chosen = layout.files(config, split)
+    paths = chosen.all_read().union(layout.named_files(chosen))
+    source, files = listing.source, [listing.files[path] for path in paths]
     local = _hash_local(source, [file for file in files if not isinstance(file, HubFile)])
     ids = [(f.path, f.content_id if isinstance(f, HubFile) else local[f.path]) for f in files]
     return hashlib.sha256(json.dumps(sorted(ids)).encode()).hexdigest()

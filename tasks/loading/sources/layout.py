@@ -1,42 +1,43 @@
-"""Which files make up each config and split, by the rules of `datasets`.
+"""Which files make up each config and split, as they do for `load_dataset`."""
 
-The rules are applied to a listing, not through `load_dataset_builder`, which does not know our
-formats, follows patterns out of the dataset and takes seconds to import.
-"""
-
+import json
 import posixpath
 import re
+from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
+from typing import Any
 
 from ....symmetry.errors import InputError, unknown_name
-from ..errors import listed
-from ..formats import FORMATS
-from .configs import declared_configs, declared_splits
+from ..errors import listed, reading
+from ..formats import FORMATS, IMAGE, JSON, NOT_READ, format_of, suffix_of
+from ..records.names import SPLIT_OF_WORD, SPLIT_WORDS
+from .card import declared_splits, matching, read_card
 from .listing import Listing
-from .split_files import SplitFiles, is_data, is_sidecar, main_format
-from .splits import SPLIT_WORDS, implied_splits, matching
+from .split_files import SplitFiles, is_sidecar, is_visible, main_format
+from .splits import implied_splits
 
 DEFAULT_CONFIG = "default"
+# With fewer different pictures than this, no audit has a verdict that could go stale.
+_FEWEST_PICTURES = 8
 
 
 class Layout:
     def __init__(self, listing: Listing) -> None:
-        self._listing = listing
-        self._paths = [path for path in listing.files if is_data(path)]
-        self._declared = declared_configs(listing)
+        self._listing, self._card = listing, read_card(listing)
+        self._paths = list(filter(is_visible, listing.files))
         self.splits = cache(self._splits)
-        self.configs = list(self._declared) or [DEFAULT_CONFIG]
+        self.configs = list(self._card.configs)
 
     def default_config(self) -> str | None:
         self._refuse_script()
         if len(self.configs) == 1:
             return self.configs[0]
-        marked = [name for name, entry in self._declared.items() if entry.get("default") is True]
+        marked = [name for name, entry in self._card.configs.items() if entry.get("default")]
         return next(iter(marked), DEFAULT_CONFIG if DEFAULT_CONFIG in self.configs else None)
 
     def config_named(self, name: str) -> str:
-        """A config of the card, else the path of a folder or file within the dataset."""
+        """A config of the card, else a folder, file or pattern within the dataset."""
         for config in sorted(self.configs, key=lambda config: config != name):
             if config.lower() == name.lower():
                 return config
@@ -44,66 +45,129 @@ class Layout:
             return path
         raise unknown_name("config", name, self.configs)
 
-    def _splits(self, config: str) -> dict[str, list[str]]:
-        if self._listing.location == "file":
-            return {"train": list(self._listing.files)}
-        if config not in self.configs or (not self._declared and self._under(config)):
-            return self._implied_splits(config)
-        self._refuse_script()
-        entry = self._declared.get(config, {})
-        base = str(entry.get("data_dir") or "").strip("/")
-        if entry.get("data_files") is None:
-            return self._implied_splits("" if base == "." else posixpath.normpath(base or "."))
-        return {
-            split: matching([posixpath.join(base, pattern) for pattern in patterns], self._paths)
-            for split, patterns in declared_splits(config, entry["data_files"]).items()
-        }
+    def entry(self, config: str) -> dict[str, Any]:
+        return self._card.configs.get(config, {})
 
     def split_named(self, config: str, name: str | None) -> str:
-        splits = list(self.splits(config))
+        splits = self.splits(config)
         if name is None:
             if "train" in splits or len(splits) == 1:
-                return "train" if "train" in splits else splits[0]
+                return "train" if "train" in splits else next(iter(splits))
             raise InputError(
                 f"{self._listing.source} has no train split; "
                 f"choose one of {listed(splits)} with --split."
             )
-        synonyms = next((words for words in SPLIT_WORDS.values() if name.lower() in words), ())
-        for spelling in (name, name.lower(), *synonyms):
+        usual = SPLIT_OF_WORD.get(name.lower(), name)
+        for spelling in (name, name.lower(), *SPLIT_WORDS.get(usual, ())):
             if spelling in splits:
                 return spelling
+        if [*splits] == ["train"] and _may_hold_splits(self.files(config, "train")):
+            return usual
         raise unknown_name("split", name, splits)
 
     def files(self, config: str, split: str) -> SplitFiles:
-        paths = self.splits(config).get(split, [])
-        if found := main_format({path: self._listing.files[path] for path in paths}):
-            folders = {posixpath.dirname(path) for path in found.paths if found.format.classes}
-            beside = [path for path in self._paths if is_sidecar(path) and _above(path, folders)]
-            return replace(found, sidecars=[path for path in beside if path not in found.paths])
+        """Of a split that only the files can show, those of the whole config."""
+        splits = self.splits(config)
+        if found := splits.get(split if split in splits else "train"):
+            return found
         source, others = self._listing.source, [p for p in self._listing.files if p[0] != "."]
-        if self._paths:
+        if self._listing.links:
+            raise InputError(f"{source} has no data file of its own. {self._listing.about_links()}")
+        if self.entry(config).get("data_files") and any(map(format_of, self._paths)):
             raise InputError(
                 f"The card of {source} names no existing file for split {split!r} of config "
                 f"{config!r}; mend its data_files, or give a path with --config."
             )
-        readable = ", ".join(known.suffixes[0] for known in FORMATS)
-        held = f" (it holds {listed(others, 5)})" if others else ""
-        raise InputError(f"{source} has no data file that can be read{held}; use {readable}.")
+        raise nothing_readable(source, others)
+
+    def named_files(self, files: SplitFiles) -> list[str]:
+        """The other files that a row could name: a table's pictures, and a scene's buffers."""
+        if files.format.name == "glTF":
+            return [path for path in self._listing.files if path.lower().endswith(".bin")]
+        return self._pictures if files.format.holds in ("table", "arrays") else []
+
+    @cached_property
+    def _pictures(self) -> list[str]:
+        shown = set(re.findall(r"[^\s/()\"'<>?]+", self._card.text))
+        found = [p for p in self._paths if format_of(p) is IMAGE]
+        unshown = sum(posixpath.basename(path) not in shown for path in found)
+        return found if unshown >= _FEWEST_PICTURES else []
+
+    def _splits(self, config: str) -> dict[str, SplitFiles | None]:
+        entry = self.entry(config)
+        if self._listing.location == "file":
+            return {"train": self._choose(self._listing.files)}
+        if not entry or (entry.keys() == {"config_name", "features"} and self._under(config)):
+            return self._implied_splits(config)
+        self._refuse_script()
+        base = posixpath.normpath(str(entry.get("data_dir") or "").strip("/"))
+        if entry.get("data_files") is None:
+            return self._implied_splits(base)
+        paths = [path for path in self._listing.files if is_visible(posixpath.basename(path))]
+        return {
+            split: self._choose(matching([posixpath.join(base, p) for p in patterns], paths))
+            for split, patterns in declared_splits(config, entry["data_files"]).items()
+        }
 
     def _under(self, base: str) -> list[str]:
-        return [path for path in self._paths if path == base or path.startswith(base + "/")]
+        inside = [
+            path for path in self._paths if base in (".", path) or path.startswith(base + "/")
+        ]
+        return inside or matching([f"**/{base}"] * ("*" in base), self._paths)
 
-    def _implied_splits(self, base: str) -> dict[str, list[str]]:
-        prefix = "" if base in ("", ".") else base + "/"
-        paths = self._under(base) if prefix else self._paths
-        if base in paths:
-            return {"train": paths}
-        return implied_splits({path: self._listing.files[path] for path in paths}, prefix)
+    def _choose(self, paths: Iterable[str]) -> SplitFiles | None:
+        found = main_format({path: self._listing.files[path] for path in paths})
+        return found and self._with_metadata(found)
+
+    def _with_metadata(self, files: SplitFiles) -> SplitFiles:
+        """A metadata.csv describes the files below it, whether or not the split lists it."""
+        folders = {posixpath.dirname(path) for path in files.paths if files.format.holds != "table"}
+        above = [path for path in self._paths if is_sidecar(path) and _above(path, folders)]
+        others = [path for path in files.sidecars if not is_sidecar(path)]
+        return replace(
+            files, sidecars=[path for path in above or others if path not in files.paths]
+        )
+
+    def _implied_splits(self, base: str) -> dict[str, SplitFiles | None]:
+        paths, prefix = self._under(base), "" if base == "." else f"{base}/"
+        if saved := self._saved_splits(prefix):
+            return saved
+        if not (main := self._choose(paths)) or base in paths:
+            return {"train": main}
+        found = implied_splits(main, {path: path.removeprefix(prefix) for path in paths})
+        return {split: self._with_metadata(each) for split, each in found.items()} or {
+            "train": main
+        }
+
+    def _saved_splits(self, prefix: str) -> dict[str, SplitFiles | None]:
+        """`save_to_disk` lists its splits and shards, and other Arrow files there are caches."""
+
+        def listed_in(path: str, key: str) -> list[Any]:
+            if not (file := self._listing.files.get(path)):
+                return []
+            with reading(file, JSON.name):
+                return list(json.loads(file.read()).get(key, ()))
+
+        folders = {
+            str(s): f"{prefix}{s}/" for s in listed_in(f"{prefix}dataset_dict.json", "splits")
+        }
+        shards = {
+            split: [
+                folder + each["filename"]
+                for each in listed_in(f"{folder}state.json", "_data_files")
+            ]
+            for split, folder in (folders or {"train": prefix}).items()
+            if f"{folder}dataset_info.json" in self._listing.files
+        }
+        files = self._listing.files
+        return {
+            s: self._choose(p for p in paths if p in files) for s, paths in shards.items() if paths
+        }
 
     def _refuse_script(self) -> None:
         script = re.split(r"[/\\]", self._listing.source)[-1] + ".py"
         if script in self._listing.files:
-            folders = sorted({posixpath.dirname(path) or path for path in self._paths})
+            folders = sorted({posixpath.dirname(p) or p for p in self._paths if format_of(p)})
             remedy = (
                 f"name its data with --config PATH ({listed(folders, 5)})"
                 if folders
@@ -115,6 +179,19 @@ class Layout:
                 f"{self._listing.source} is built by the loading script {script}, "
                 f"which is never run; {remedy}."
             )
+
+
+def nothing_readable(where: str, paths: list[str]) -> InputError:
+    for path in paths:
+        if cause := NOT_READ.get(suffix_of(path)):
+            return InputError(f"{where} has no data file that can be read: {path} holds {cause}.")
+    held = f" (it holds {listed(paths, 5)})" if paths else ""
+    readable = ", ".join(known.suffixes[0] for known in FORMATS if known.suffixes)
+    return InputError(f"{where} has no data file that can be read{held}; use {readable}.")
+
+
+def _may_hold_splits(files: SplitFiles) -> bool:
+    return files.format.holds in ("files", "arrays") or files.format is JSON or bool(files.sidecars)
 
 
 def _above(sidecar: str, folders: set[str]) -> bool:

@@ -1,58 +1,68 @@
-"""Which of a split's files are its data, when they come in several formats."""
+"""Which of a split's files are its data, and which only describe or illustrate it."""
 
 import posixpath
+import re
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from ..files import DataFile
-from ..formats import CSV, FORMATS, IMAGE, JSON, JSON_LINES, Format, format_of
+from ..containers.files import DataFile
+from ..formats import CSV, FORMATS, IMAGE, JSON, JSON_LINES, PARQUET, TEXT, Format, format_of
+from ..limits import SMALL_BYTES
+from ..records import names
+from .mates import ANNOTATIONS, Mates, find_mates
 
-_SIDECARS = ("metadata.csv", "metadata.jsonl", "metadata.parquet")
-_NOT_DATA = (
-    *("config.json", "dataset_info.json", "dataset_infos.json", "dataset_dict.json"),
-    *("state.json", "dummy_data.zip"),
+_SIDECAR = re.compile(r"(^|/)(metadata\.(csv|jsonl|parquet)|id_prop\.csv)(\.\w+)?$", re.IGNORECASE)
+_NOT_DATA = re.compile(
+    r"(config|dataset_infos?|dataset_dict|state|atom_init)\.json|dummy_data\.zip|metadata\.npz"
+    r"|(readme|licen[cs]e|requirements|.*(list|names|classes|category))\.txt",
+    re.IGNORECASE,
 )
-_NOTES = (CSV, JSON, JSON_LINES)
+_NOTES = (CSV, JSON, JSON_LINES, TEXT)
 # Fewer images than this, beside other data, illustrate the card.
 _FIGURES = 16
+# More tables than this annotate one file each, and do not list them all.
+_MOST_TABLES = 8
 _PICTURE_FOLDERS = {"images", "image", "imgs", "img", "jpegimages"}
-_ANNOTATION_FOLDERS = {
-    *("masks", "mask", "labels", "label", "annotations", "gt", "depth", "segmentation"),
-    *("segmentations", "segmentationclass", "segmentationobject"),
-}
+_PREVIEWS = re.compile(r"(?<![a-z])(preview|thumb(nail)?|render(ing)?|texture|seg_img)s?(?![a-z])")
 
 
 @dataclass(frozen=True)
 class SplitFiles:
-    """The paths in the split's main format, their sidecar tables, and the paths left out."""
+    """paths: in the main format. sidecars: tables that may describe them. ignored: other data."""
 
     format: Format
     paths: list[str]
-    sidecars: list[str]
-    ignored: list[str]
+    mates: Mates = field(default_factory=dict)
+    sidecars: list[str] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)
+
+    def all_read(self) -> set[str]:
+        mates = (mate for path in self.paths for mate in self.mates.get(path, {}).values())
+        return {*self.paths, *mates, *self.sidecars}
 
 
-def is_data(path: str) -> bool:
+def is_visible(path: str) -> bool:
     *folders, name = path.split("/")
     hidden = name.startswith(".") or any(folder.startswith((".", "__")) for folder in folders)
-    return not hidden and name not in _NOT_DATA and format_of(name) is not None
+    return not hidden and not _NOT_DATA.fullmatch(name)
 
 
 def is_sidecar(path: str) -> bool:
-    return posixpath.basename(path).lower() in _SIDECARS
+    """By a convention's name. Other tables describe the files only if their values say so."""
+    return bool(_SIDECAR.search(path))
 
 
 def main_format(files: Mapping[str, DataFile]) -> SplitFiles | None:
-    """The format with the most files, as in `datasets`, leaving aside notes and figures."""
+    """The format with the most files, as in `datasets`, leaving aside notes and previews."""
     formats = {path: known for path in files if (known := format_of(path))}
     data = {path: known for path, known in formats.items() if not is_sidecar(path)} or formats
-    counts, sizes = Counter(data.values()), Counter[Format]()
-    if len(counts) > 1 and counts[IMAGE] < _FIGURES:
-        data = {path: known for path, known in data.items() if known is not IMAGE}
-    if not data:
+    mates = find_mates(data, files)
+    data = {path: data[path] for path in mates}
+    if not (contenders := _without_illustrations(data, mates)):
         return None
-    for path, known in data.items():
+    counts, sizes = Counter(contenders.values()), Counter[Format]()
+    for path, known in contenders.items():
         sizes[known] += files[path].size
     # Notes and figures may outnumber the data's files, but do not outweigh them.
     weight = max((size for known, size in sizes.items() if known not in _NOTES), default=0)
@@ -60,15 +70,67 @@ def main_format(files: Mapping[str, DataFile]) -> SplitFiles | None:
         (known for known in FORMATS if known in sizes),
         key=lambda known: (known not in (*_NOTES, IMAGE) or sizes[known] >= weight, counts[known]),
     )
-    chosen = [path for path, known in data.items() if known is main]
-    chosen = _without_annotations(chosen) if main is IMAGE else chosen
-    sidecars = [path for path in formats if main.classes and path not in data and is_sidecar(path)]
-    return SplitFiles(main, chosen, sidecars, sorted(data.keys() - set(chosen)))
+    chosen = _without_twins([path for path, known in contenders.items() if known is main], mates)
+    rest = sorted(data.keys() - set(chosen))
+    sidecars = [path for path in formats if main.holds != "table" and is_sidecar(path)]
+    if main.holds != "table" and (len(chosen) > 1 or main.holds == "files"):
+        tables = [p for p in rest if data[p] in (CSV, JSON_LINES, PARQUET) or _is_list(p, data[p])]
+        if not sidecars and len(tables) <= _MOST_TABLES:
+            sidecars = [path for path in tables if files[path].size < SMALL_BYTES]
+    ignored = [path for path in rest if data[path] is not TEXT or main is TEXT]
+    return SplitFiles(main, chosen, mates, sidecars, ignored)
 
 
-def _without_annotations(paths: list[str]) -> list[str]:
-    """Beside images/, masks/ holds neither more rows nor another class."""
+def _is_list(path: str, known: Format) -> bool:
+    """Of the files of one split, as train.txt is."""
+    last = re.split(r"[^a-z]+", path.lower().removesuffix(".txt"))[-1]
+    return known is TEXT and last in names.SPLIT_OF_WORD
+
+
+def _without_illustrations(data: dict[str, Format], mates: Mates) -> dict[str, Format]:
+    counts = Counter(data.values())
+    pictures = [path for path, known in data.items() if known is IMAGE]
+    shapes = sum(count for known, count in counts.items() if known.holds == "shapes")
+    others = len(data) - len(pictures) - counts[TEXT] * (counts[TEXT] < _FIGURES)
+    if shapes >= min(_FIGURES, len(pictures)) or (
+        others and len(pictures) < _FIGURES and not any(mates[p] for p in pictures)
+    ):
+        left_out = set(pictures)
+    else:
+        left_out = {path for path in pictures if others and _PREVIEWS.search(path.lower())}
+        if left_out and others < sum(counts[note] for note in _NOTES[:-1]) + 1:
+            left_out = set()
+    data = {path: known for path, known in data.items() if path not in left_out}
+    # Text is a cloud only where nothing else is data.
+    texts = {
+        path: TEXT for path, known in data.items() if known is TEXT and not _is_list(path, known)
+    }
+    rest = {path: known for path, known in data.items() if known is not TEXT}
+    is_data = all(known in _NOTES for known in rest.values()) and len(texts) > 4 * len(rest)
+    return texts if is_data else rest
+
+
+def _without_twins(paths: list[str], mates: Mates) -> list[str]:
+    """A mask is neither another row nor another class, and a CONTCAR is its POSCAR relaxed."""
     folders = {path: set(path.lower().split("/")[:-1]) for path in paths}
-    pictures = [path for path in paths if not folders[path] & _ANNOTATION_FOLDERS]
-    named = pictures and all(folders[path] & _PICTURE_FOLDERS for path in pictures)
-    return pictures if named else paths
+    pictures = [path for path in paths if not folders[path] & ANNOTATIONS]
+    if pictures and all(folders[path] & _PICTURE_FOLDERS for path in pictures):
+        paths = pictures
+    stems = {posixpath.splitext(path)[0] for path in paths}
+
+    def is_twin(path: str) -> bool:
+        stem = posixpath.splitext(path)[0]
+        start, _, last = stem.replace("-", "_").rpartition("_")
+        is_mask = last.lower() in ANNOTATIONS and stem[: len(start)] in stems
+        is_measured = (
+            bool(mates[path])
+            and not any(map(names.holds_samples, mates[path]))
+            and [*mates[path].values()] == [path]
+        )
+        return (
+            is_mask
+            or is_measured
+            or ("POSCAR" in stem and stem.replace("POSCAR", "CONTCAR") in stems)
+        )
+
+    return [path for path in paths if not is_twin(path)] or paths

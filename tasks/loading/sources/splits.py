@@ -1,53 +1,89 @@
-"""The splits that the names of files and folders imply, by the rules of `datasets`."""
+"""The splits that the names of files and folders imply. `datasets` decides."""
 
-import posixpath
 import re
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import lru_cache
+from itertools import groupby
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from ....symmetry.errors import InputError
 from ..errors import brief
-from ..files import DataFile
-from .split_files import main_format
+from ..records.names import SPLIT_OF_WORD, split_in
+from .split_files import SplitFiles, is_sidecar
 
-SPLIT_WORDS = {
-    "train": ("train", "training"),
-    "validation": ("validation", "valid", "dev", "val"),
-    "test": ("test", "testing", "eval", "evaluation"),
-}
-# Paths that match none of this spare us the slow import of `datasets`.
-_MAY_NAME_A_SPLIT = re.compile("|".join(["-of-", *(w for ws in SPLIT_WORDS.values() for w in ws)]))
+_SHARD = re.compile(r"(data/[\w.-]{1,100})-\d{5}-of-\d{5}[^/]*")
+_SEPARATORS = re.compile(r"[-._ 0-9]+")
+# Real paths name a split once or twice.
+_MOST_OUTLINES, _MOST_WORDS = 500, 6
 
 
-def implied_splits(files: Mapping[str, DataFile], prefix: str = "") -> dict[str, list[str]]:
-    """`prefix` starts every path, and names no split."""
-    main = main_format(files)
-    inner = [path.removeprefix(prefix) for path in main.paths] if main else []
-    if not main or not any(map(_MAY_NAME_A_SPLIT.search, inner)):
-        return {"train": list(files)}
-    from datasets.data_files import _get_data_files_patterns
-
-    try:
-        patterns = _get_data_files_patterns(lambda pattern: matching([pattern], inner))
-    except ValueError as error:
-        raise InputError(f"The file names give no valid split: {brief(error)}.") from error
+def implied_splits(main: SplitFiles, names: Mapping[str, str]) -> dict[str, SplitFiles]:
+    """names: each path without the folder or archive above. Empty if they imply no split."""
+    by_outline = defaultdict(list)
+    for path in main.paths:
+        by_outline[_outline(names[path])].append(path)
+    if by_outline.keys() == {"x.csv"}:
+        return {}
+    found = _ask_datasets(tuple(sorted(by_outline)[:_MOST_OUTLINES]))
+    splits = {
+        s: sorted(p for each in outlines for p in by_outline[each]) for s, outlines in found.items()
+    }
+    unnamed = sorted(set(main.paths).difference(*splits.values()))
+    in_folders = "train" in splits and all("/" in outline for outline in found["train"])
     # One "test_tube.png" among a thousand images does not make a split.
-    if main.format.classes and "train" not in patterns:
-        covered = sum(len(matching(globs, inner)) for globs in patterns.values())
-        if covered < len(inner) / 2:
-            return {"train": list(files)}
-    every = [path.removeprefix(prefix) for path in files]
+    if main.format.access == "single" and not in_folders and 2 * len(unnamed) > len(main.paths):
+        return {}
+
+    def of_split(paths: list[str], split: str) -> list[str]:
+        return [p for p in paths if split_in(names.get(p, "")) in (split, None) or is_sidecar(p)]
+
     return {
-        str(split): [prefix + path for path in matching(globs, every)]
-        for split, globs in patterns.items()
+        split: replace(
+            main,
+            paths=paths,
+            sidecars=of_split(main.sidecars, split),
+            ignored=of_split(main.ignored, split) + unnamed,
+        )
+        for split, paths in splits.items()
     }
 
 
-def matching(patterns: Sequence[str], paths: Sequence[str]) -> list[str]:
-    from fsspec.utils import glob_translate
+def _outline(path: str) -> str:
+    """The path with only the words that may name a split, which many paths share."""
+    if shard := _SHARD.fullmatch(path):
+        return f"{shard[1]}-00000-of-00001.csv"
+    *folders, name = map(_split_words, path.split("/"))
+    kept = [words for words, _ in groupby(filter(None, folders))]
+    return "/".join([*kept[:_MOST_WORDS], f"{name or 'x'}.csv"])
 
-    # "**.csv" is an old spelling of "**/*.csv" that cards still hold.
-    globs = [re.sub(r"\*\*(?=[^/])", "**/*", posixpath.normpath(p)) for p in patterns]
-    globs = [re.sub(r"(?<=[^/])\*\*", "*", glob) for glob in globs]
-    if not globs:
-        return []
-    return list(filter(re.compile("|".join(map(glob_translate, globs))).match, paths))
+
+@lru_cache(maxsize=1024)
+def _split_words(name: str) -> str:
+    return "-".join(sorted(SPLIT_OF_WORD.keys() & _SEPARATORS.split(name)))
+
+
+@lru_cache(maxsize=64)
+def _ask_datasets(outlines: tuple[str, ...]) -> dict[str, list[str]]:
+    """It is shown empty files, so it fetches nothing, and need not know our formats."""
+    import datasets
+
+    with TemporaryDirectory(prefix="symaudit-") as scratch, ExitStack() as stack:
+        root = Path(scratch).resolve() / "outline"
+        for outline in outlines:
+            (root / outline).parent.mkdir(parents=True, exist_ok=True)
+            (root / outline).touch()
+        if datasets.is_progress_bar_enabled():
+            datasets.disable_progress_bars()
+            stack.callback(datasets.enable_progress_bars)
+        try:
+            builder = datasets.load_dataset_builder(str(root), cache_dir=scratch)
+        except ValueError as error:
+            raise InputError(f"The file names give no valid split: {brief(error)}.") from error
+        return {
+            str(split): sorted({Path(file).relative_to(root).as_posix() for file in files})
+            for split, files in builder.config.data_files.items()
+        }

@@ -1,39 +1,36 @@
-"""Files of any format but Parquet as one table.
+"""Files of any format as one table, unless Parquet's row groups can be drawn from instead.
 
 The rows are counted in a first pass and the chosen ones parsed in a second, so memory holds only
 the sample, and the same rows give the same sample in every format.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
-from itertools import chain, islice
+from functools import partial
+from itertools import chain
 from numbers import Number
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ....symmetry.errors import InputError
+from ..containers.files import HeadEnded, ahead
 from ..errors import BadRowError, brief, is_verdict_on_data, reading
-from ..files import DataFile, ahead
-from ..formats import Format, Pending
-from ..formats.piece import HeadEnded, Piece
+from ..formats import Format, Pending, Run
+from ..formats.mates import mate_columns
+from ..formats.piece import Piece
 from ..limits import LimitError
-from ..records import Column, ColumnKind, Row
+from ..records import DECLARED, Column, ColumnKind, Declaration, Record, Row
 from ..records.names import is_geometry
-from .folders import folder_columns
+from .folders import Describe
 from .pieces import plan_pieces
-from .table import (
-    Draw,
-    Request,
-    budget_caveat,
-    few_blocks_caveats,
-    head_caveat,
-    no_rows,
-    over_budget,
-)
+from .table import Draw, Request, budget_caveat, no_rows, over_budget
 
 _ROWS_THAT_SHOW_THE_COLUMNS = 64
+# If none of this many can be parsed, the files are not what their names say.
+_ROWS_TO_GIVE_UP_AFTER = 256
 # A column is of the richest kind that one of its values has.
 _RICHNESS: dict[ColumnKind, int] = {"other": 0, "number": 1, "text": 2, "array": 3, "image": 4}
 
@@ -51,22 +48,30 @@ class _Part(NamedTuple):
 class FileTable:
     def __init__(
         self,
-        files: Sequence[DataFile],
+        pieces: Sequence[Piece],
         form: Format,
-        sidecars: Sequence[DataFile],
+        describe: Describe,
         request: Request,
+        declared: Mapping[str, Column],
+        blocks: Mapping[str, int] | None = None,
     ) -> None:
-        self._format = form
-        self._threads = 8 if files[0].remote else 1
-        self._parts, self._draw = self._plan(files, request)
-        # The folders of a table's shards mean nothing, unless each file is just one row.
-        classes = form.classes or self._draw.total == len(files)
-        self._describe = folder_columns(files, sidecars, classes)
+        """blocks: the archive that each file is from, if only some archives were opened."""
+        self._format, self._declared = form, declared
+        self._threads = 8 if pieces[0].file.remote else 1
+        self._parts, self._draw = self._plan(pieces, request)
+        self._describe = partial(describe, one_row_each=self._draw.total == len(pieces))
+        if blocks is not None:
+            self._parts = [p._replace(cluster=blocks[p.piece.file.path]) for p in self._parts]
+            self._draw = replace(self._draw, total=None, clustered=True)
+            if self._draw.count < request.rows and not len(request.without):
+                self._draw.caveats.append(budget_caveat(self._draw.count, request.budget))
         self.columns: dict[str, Column] = {}
         rows, first = self._all_rows(), []
         for row in rows:
             first.append(row)
             if len(first) >= _ROWS_THAT_SHOW_THE_COLUMNS and self._shows_its_columns():
+                break
+            if len(first) == _ROWS_TO_GIVE_UP_AFTER and not self.columns:
                 break
         if all(row.problem for row in first):
             raise InputError(f"No row can be read: {first[0].where} {first[0].problem}.")
@@ -85,36 +90,38 @@ class FileTable:
         if self._format.access == "single":
             parts = ahead(lambda part: list(self._rows(*part)), self._parts, self._threads)
         for row in chain.from_iterable(parts):
-            for name, value in row.values.items():
-                kind, known = _kind(value), self.columns.get(name)
-                if known is None or _RICHNESS[kind] > _RICHNESS[known.kind]:
-                    self.columns[name] = Column(kind)
+            self._learn_columns(row.values)
             yield row
 
-    def _plan(self, files: Sequence[DataFile], request: Request) -> tuple[list[_Part], Draw]:
-        plan = plan_pieces(files, self._format, request, self._count)
-        pieces = list(plan.pieces.values())
+    def _learn_columns(self, values: Record) -> None:
+        stated: Declaration = values.pop(DECLARED, None) or Declaration({})
+        self._draw.caveats.extend(set(stated.notes).difference(self._draw.caveats))
+        for name, value in values.items():
+            kind, known = _kind(value), self.columns.get(name)
+            if known is None or _RICHNESS[kind] > _RICHNESS[known.kind]:
+                role = next((role for role, column in stated.roles.items() if column == name), None)
+                card = self._declared.get(name, Column(kind))
+                kind = "image" if card.kind == "image" else kind
+                self.columns[name] = Column(kind, card.classes or stated.classes.get(name), role)
+
+    def _plan(self, given: Sequence[Piece], request: Request) -> tuple[list[_Part], Draw]:
+        plan = plan_pieces(given, self._format, request, self._count)
+        pieces, first = list(plan.pieces.values()), given[0].file.path
         counts = np.array(list(ahead(self._count, pieces, self._threads)))
         if not counts.any() and plan.extent in ("heads", "lines"):
-            raise over_budget(files[0].path, sum(file.size for file in files), request.budget)
+            cost = max(sum(piece.size for piece in given), request.budget + 1)
+            raise over_budget(first, cost, request.budget)
         one_row_each = plan.extent == "files" and (counts == 1).all()
         starts, total = np.array(list(plan.pieces)), None
         if plan.extent == "all":
             starts, total = counts.cumsum() - counts, int(counts.sum())
         elif one_row_each:
-            starts, total = starts >> 32, len(files)
-        numbers = np.concatenate([np.arange(a, a + n) for a, n in zip(starts, counts, strict=True)])
-        chosen = request.choose(numbers, request.rows, request.generator())
+            starts, total = starts >> 32, len(given)
+        chosen = request.choose(starts, counts, request.rows, request.generator())
         if not len(chosen):
-            raise no_rows(files[0].path, request)
-        caveats = []
-        if plan.extent == "heads":
-            caveats.append(
-                head_caveat(f"{len(pieces)} {self._format.name} file(s)", request.budget)
-            )
-        elif plan.extent == "files" and plan.held_by_budget:
-            caveats += few_blocks_caveats(len(pieces), "files", request)
-        if plan.held_by_budget and len(numbers) < request.rows and plan.extent != "all":
+            raise no_rows(first, request)
+        caveats = plan.caveats(self._format, request)
+        if plan.held_by_budget and counts.sum() < request.rows and plan.extent != "all":
             caveats.append(budget_caveat(len(chosen), request.budget))
         parts = np.split(chosen, np.searchsorted(chosen, starts[1:]))
         work = [
@@ -130,40 +137,47 @@ class FileTable:
     def _count(self, piece: Piece) -> int:
         if self._format.access == "single":
             return 1
-        return sum(1 for _ in self._pending(piece))
+        return sum(each.rows if isinstance(each, Run) else 1 for each in self._records(piece))
 
-    def _pending(self, piece: Piece) -> Iterator[Pending]:
-        try:
-            with reading(piece.file, self._format.name), suppress(HeadEnded):
-                yield from self._format.records(piece)
-        except LimitError as error:
-            raise error.about(piece.file.path) from None
+    def _records(self, piece: Piece) -> Iterator[Pending | Run]:
+        with reading(piece.file, self._format.name), suppress(HeadEnded):
+            yield from self._format.records(piece)
+
+    def _pending(self, piece: Piece, places: list[int]) -> Iterator[tuple[int, Pending]]:
+        end = taken = 0
+        with closing(self._records(piece)) as records:  # type: ignore[type-var]
+            for each in records:
+                start, end = end, end + (each.rows if isinstance(each, Run) else 1)
+                if places[taken] < end:
+                    for place in places[taken : (taken := bisect_left(places, end))]:
+                        run = isinstance(each, Run)
+                        yield place, partial(each.read, place - start) if run else each  # type: ignore[union-attr,misc]
+                    if taken == len(places):
+                        return
 
     def _rows(
         self, cluster: int, piece: Piece, start: int, numbers: list[int], count: int
     ) -> Iterator[Row]:
-        wanted, path = set(numbers), piece.file.path
-        with closing(self._pending(piece)) as records:  # type: ignore[type-var]
-            for place, pending in enumerate(islice(records, numbers[-1] - start + 1)):
-                if start + place not in wanted:
-                    continue
-                where = f"row {place} of {path}" if count > 1 else path
-                where = where if piece.content is None else f"a row of {path}"
-                values, problem = {}, None
-                try:
-                    if not piece.file.size:
-                        raise BadRowError("is empty")
-                    values = pending()
-                    values |= {k: v for k, v in self._describe(path).items() if k not in values}
-                except LimitError as error:
-                    raise error.about(where) from None
-                except BadRowError as error:
-                    problem = str(error)
-                except Exception as error:
-                    if not is_verdict_on_data(error):
-                        raise
-                    problem = f"is cut off or is not valid {self._format.name} ({brief(error)})"
-                yield Row(start + place, cluster, where, values, problem)
+        path, shared = piece.file.path, None
+        for place, pending in self._pending(piece, [number - start for number in numbers]):
+            where = f"row {place} of {path}" if count > 1 else path
+            where = where if piece.content is None else f"a row of {path}"
+            values, problem = {}, None
+            try:
+                if not piece.file.size:
+                    raise BadRowError("is empty")
+                shared = shared or self._describe(path) | mate_columns(piece, self._format)
+                values = pending()
+                values |= {name: value for name, value in shared.items() if name not in values}
+            except LimitError as error:
+                raise error.about(where) from None
+            except BadRowError as error:
+                problem = str(error)
+            except Exception as error:
+                if not is_verdict_on_data(error):
+                    raise
+                problem = f"is cut off or is not valid {self._format.name} ({brief(error)})"
+            yield Row(start + place, cluster, where, values, problem, path)
 
 
 def _kind(value: Any) -> ColumnKind:

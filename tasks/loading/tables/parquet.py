@@ -1,11 +1,9 @@
 """Parquet shards as one table, of which only the needed columns and row groups are read."""
 
-import io
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,10 +11,10 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from ....symmetry.errors import InputError
+from ..containers.files import DataFile, RangeReader, ahead
 from ..errors import LabelsOverBudgetError, reading
-from ..files import DataFile, ahead
-from ..formats.arrow import columns_of, records_of
-from ..records import Row
+from ..formats.arrow import TAIL_BYTES, check_values, columns_of, footer_of, records_of
+from ..records import Column, Row
 from .row_groups import GroupPlan, plan_groups
 from .table import (
     ENOUGH_BLOCKS,
@@ -31,7 +29,6 @@ from .table import (
 )
 
 _MOST_FOOTERS = 512
-_TAIL_BYTES = 4096
 # How writers name the inside of a list in the path of a column.
 _LIST_LEVELS = re.compile(r"\.(list\.(element|item)|bag\.array(_element)?)\b")
 _BATCH_BYTES = 32 << 20
@@ -54,10 +51,13 @@ class _Group:
 
 
 class ParquetTable:
-    def __init__(self, files: Sequence[DataFile], request: Request) -> None:
+    def __init__(
+        self, files: Sequence[DataFile], request: Request, declared: Mapping[str, Column]
+    ) -> None:
         self._files, self._request = files, request
-        self._first = _footer(files[0])
+        self._first = footer_of(files[0])
         self.columns = columns_of(self._first.schema.to_arrow_schema(), self._first.metadata)
+        self.columns |= {name: column for name, column in declared.items() if name in self.columns}
 
     def draw(self, essential: Collection[str], extra: Collection[str]) -> Draw:
         request = self._request
@@ -66,7 +66,7 @@ class ParquetTable:
         groups = list(self._groups(footers, complete))
         if not groups:
             raise no_rows(self._files[0].path, request)
-        budget = request.budget - sum(f.serialized_size + _TAIL_BYTES for f in footers.values())
+        budget = request.budget - sum(f.serialized_size + TAIL_BYTES for f in footers.values())
         names = {*essential, *extra}
         least, actual, whole = _costs(groups, [essential, names, None])
         sizes = np.array([group.stored.num_rows for group in groups])
@@ -92,11 +92,11 @@ class ParquetTable:
 
     def _footers(self) -> dict[int, pq.FileMetaData]:
         """Those of all shards or, of very many, of a spread that costs a part of the budget."""
-        affordable = self._request.budget // 4 // (self._first.serialized_size + _TAIL_BYTES)
+        affordable = self._request.budget // 4 // (self._first.serialized_size + TAIL_BYTES)
         count = min(_MOST_FOOTERS, max(affordable, ENOUGH_BLOCKS // 4))
         numbers = spread(count, len(self._files), self._request.generator()).tolist()
         found = ahead(
-            lambda number: _footer(self._files[number]) if number else self._first,
+            lambda number: footer_of(self._files[number]) if number else self._first,
             numbers,
             8 if self._files[0].remote else 1,
         )
@@ -127,19 +127,7 @@ class ParquetTable:
             group, records = groups[cluster], chain.from_iterable(map(records_of, tables))
             for number, values in zip(numbers.tolist(), records, strict=True):
                 where = f"row {number - group.start + group.first_in_file} of {group.file.path}"
-                yield Row(number, cluster, where, values)
-
-
-def _footer(file: DataFile) -> pq.FileMetaData:
-    """Read just the footer: Arrow would fetch 64 kB of every shard, however small."""
-    with reading(file, "Parquet"):
-        tail = file.read(max(0, file.size - _TAIL_BYTES))
-        length = int.from_bytes(tail[-8:-4], "little") + 8
-        if not tail.endswith(b"PAR1") or length > file.size:
-            raise EOFError("its footer is missing")
-        if length > len(tail):
-            tail = file.read(file.size - length, file.size - len(tail)) + tail
-        return pq.read_metadata(pa.BufferReader(tail))
+                yield Row(number, cluster, where, values, file=group.file.path)
 
 
 def _costs(
@@ -176,7 +164,8 @@ def _take(
     if not leaves:
         raise InputError(f"{file.path} has other columns than the first shard; move it away.")
     with reading(file, "Parquet"):
-        source = _RangeReader(file) if file.remote else file.fetch()
+        check_values([stored], file.size)
+        source = RangeReader(file) if file.remote else file.fetch()
         buffered = file.remote and not streamed
         with pq.ParquetFile(
             source,
@@ -195,25 +184,3 @@ def _take(
                 if high == len(offsets):
                     return
         raise EOFError("a row group is shorter than the footer says")
-
-
-class _RangeReader(io.RawIOBase):
-    """A seekable file that fetches exactly the bytes that are asked for."""
-
-    def __init__(self, file: DataFile) -> None:
-        self._file, self._position = file, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = 0) -> int:
-        self._position = (0, self._position, self._file.size)[whence] + offset
-        return self._position
-
-    def read(self, size: Any = -1) -> bytes:
-        data = self._file.read(self._position, None if size < 0 else self._position + size)
-        self._position += len(data)
-        return data

@@ -38,8 +38,7 @@ def plan_groups(
         ENOUGH_BLOCKS,
     )
     if 2 * wanted >= len(sizes) and costs.sum() <= budget:
-        numbers = np.concatenate([np.arange(a, a + n) for a, n in zip(starts, sizes, strict=True)])
-        chosen = request.choose(numbers, request.rows, request.generator())
+        chosen = request.choose(starts, sizes, request.rows, request.generator())
         parts = np.split(chosen, np.searchsorted(chosen, starts[1:]))
         return GroupPlan({group: part for group, part in enumerate(parts) if len(part)}, False)
 
@@ -57,7 +56,7 @@ def plan_groups(
     room = np.where(hits > 0, np.ceil(sizes * share), 0).astype(np.int64)
     rng = np.random.default_rng([request.seed, 1])
     rows = {
-        group: request.choose(np.arange(starts[group], starts[group] + room[group]), quota, rng)
+        group: request.choose(starts[group], room[group], quota, rng)
         for group, quota in enumerate(_quotas(request.rows, hits, room).tolist())
         if quota
     }

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ....symmetry.errors import InputError
 from ....symmetry.results import Caveat
@@ -27,12 +27,20 @@ class Request:
         return np.random.default_rng(self.seed)
 
     def choose(
-        self, numbers: NDArray[np.int64], count: int, rng: np.random.Generator
+        self, starts: ArrayLike, sizes: ArrayLike, count: int, rng: np.random.Generator
     ) -> NDArray[np.int64]:
-        """Up to `count` of the row numbers that may be drawn, uniformly, in order."""
-        if len(self.without):
-            numbers = numbers[~np.isin(numbers, np.fromiter(self.without, np.int64))]
-        return np.sort(rng.choice(numbers, min(count, len(numbers)), replace=False))
+        """Up to `count` row numbers from these runs, uniformly, in order. No run is spelled out."""
+        starts, sizes = np.atleast_1d(starts), np.atleast_1d(sizes)
+        before = sizes.cumsum() - sizes
+        excluded = np.unique(np.fromiter(self.without, np.int64))
+        runs = np.searchsorted(starts, excluded, "right") - 1
+        inside = (runs >= 0) & (excluded < (starts + sizes)[runs])
+        taken = (excluded - starts[runs] + before[runs])[inside]
+        free = int(sizes.sum()) - len(taken)
+        ranks = np.sort(rng.choice(free, min(count, free), replace=False))
+        places = ranks + np.searchsorted(taken - np.arange(len(taken)), ranks, "right")
+        runs = np.searchsorted(before, places, "right") - 1
+        return places - before[runs] + starts[runs]
 
 
 @dataclass(frozen=True)

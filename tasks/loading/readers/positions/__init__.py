@@ -12,9 +12,7 @@ from ...records import Row, names
 from ...records.fields import Field, Fields
 from .assembly import CloudAssembly, atoms_column
 from .companions import Companions, find_companions
-from .layout import PointLayout
-
-_QUALIFIED = {"pos", "position", "positions", "coords", "coordinates", "xyz", "points", "vertices"}
+from .layout import PointLayout, is_fractional
 
 
 class PositionsReader(Reader):
@@ -24,13 +22,13 @@ class PositionsReader(Reader):
     def rank_of(field: Field) -> int | None:
         if field.kind not in ("array", "text"):
             return None
-        if field.words & names.FRACTIONAL:
-            return QUALIFIED if field.words & _QUALIFIED else None
+        if is_fractional(field):
+            return QUALIFIED if field.words & {*names.PLACES, "abc"} else None
         if field.core in names.POSITIONS:
             return NAMED
         if field.words & names.NOT_POSITIONS or field.key in names.SPECIES | names.MAYBE_SPECIES:
             return None
-        if field.words & _QUALIFIED:
+        if field.words & names.PLACES:
             return QUALIFIED
         if field.core in names.VAGUE:
             return GENERIC
@@ -39,7 +37,7 @@ class PositionsReader(Reader):
     @staticmethod
     def hint(fields: Fields) -> str:
         points = [f for f in fields.all if f.joined == "components" and f.core in names.POSITIONS]
-        hint = "If each row is one atom, save it as CSV with a molecule_id column. "
+        hint = "If each row is one atom, add a molecule_id column and drop the lists. "
         return hint if any(field.kind == "number" for field in points) else ""
 
     def needed(self) -> list[Field]:
@@ -76,7 +74,7 @@ class PositionsReader(Reader):
         return find_companions(self.fields, self.options)
 
     def _layout(self, probe: Probe) -> PointLayout:
-        return PointLayout(self, self._companions, probe, self.options.seed)
+        return PointLayout(self, self._companions, probe, self.options)
 
 
 def _looks_like_points(array: NDArray[Any]) -> bool:

@@ -15,6 +15,7 @@ from ...records import Row
 from ...records.fields import Field
 from ...records.structure import Structure
 from ...records.values import as_array, species_number
+from .plausibility import doubts
 
 _TEXT_HAS_NO_POSE = Caveat(
     "no_orientation",
@@ -69,7 +70,8 @@ class CloudAssembly(Assembly):
         self.structures.append(structure)
 
     def finish(self) -> tuple[Clouds, list[Caveat]]:
-        rows, caveats = self.structures, []
+        rows = self.structures
+        caveats = [*dict.fromkeys(note for row in rows for note in row.notes), *doubts(rows)]
         periodic = any(row.cell is not None for row in rows)
         clouds = Clouds.from_rows(
             [row.positions for row in rows],

@@ -2,9 +2,17 @@
 
 from dataclasses import dataclass
 
-from ...columns.candidates import GENERIC, NAMED, QUALIFIED, Candidate, chosen_columns, ranked
+from ...columns.candidates import (
+    GENERIC,
+    NAMED,
+    QUALIFIED,
+    Candidate,
+    chosen_columns,
+    is_none,
+    ranked,
+)
 from ...options import DataOptions
-from ...records import names
+from ...records import NUMBERED, names
 from ...records.fields import Field, Fields
 
 _SPECIES_WORDS = {"species", "symbol", "symbols", "element", "elements"}
@@ -20,9 +28,10 @@ class Companions:
     cartesian: Field | None
     count: Field | None
     energies: Field | None
+    shares: Field | None  # of the elements at each site
 
     def fields(self) -> list[Field]:
-        helpers = (self.pbc, self.angles, self.cartesian, self.count, self.energies)
+        helpers = (self.pbc, self.angles, self.cartesian, self.count, self.energies, self.shares)
         return [*(c.field for c in (*self.species, *self.cells)), *filter(None, helpers)]
 
 
@@ -32,18 +41,24 @@ def find_companions(fields: Fields, options: DataOptions) -> Companions:
     angles = next((f for f in lists if f.key in names.CELL_ANGLES), None)
     # Bare "lengths" are a cell's only beside angles.
     cells = ranked("cell", [f for f in lists if angles or f.key != "lengths"], _cell_rank)
+    found = {"species": ranked("species", lists, _species_rank), "cell": cells}
+    found |= {role: [candidate] for role, candidate in chosen.items()}
+    found |= {role: [] for role, name in options.roles().items() if is_none(name, fields)}
     return Companions(
-        [chosen["species"]] if "species" in chosen else ranked("species", lists, _species_rank),
-        [chosen["cell"]] if "cell" in chosen else cells,
+        found["species"],
+        found["cell"],
         next((f for f in fields.all if f.key in names.PERIODICITY), None),
         angles if cells else None,
         next((f for f in fields.all if f.key == "cartesian" and f.kind == "number"), None),
         next((f for f in fields.all if f.key in names.ATOM_COUNTS and f.kind == "number"), None),
         next((f for f in lists if f.key in names.ENERGIES and f.kind == "array"), None),
+        next((f for f in lists if f.name.endswith("sites.species.occu")), None),
     )
 
 
 def _species_rank(field: Field) -> int | None:
+    if field.role == NUMBERED:
+        return GENERIC
     if field.key in names.SPECIES or field.name.lower().endswith(".z"):
         return NAMED
     worded = field.words & _SPECIES_WORDS or field.key.endswith("atomicnumbers")

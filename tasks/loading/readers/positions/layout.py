@@ -12,11 +12,13 @@ from .....symmetry.results import Caveat
 from ...columns.candidates import CHOSEN, GENERIC, NAMED, QUALIFIED, UNKNOWN, Candidate
 from ...columns.probe import Probe
 from ...errors import listed
+from ...options import DataOptions
 from ...records import names
 from ...records.fields import Field
 from ...records.values import as_array, as_flags, as_numbers, as_species, is_missing
 from .cells import CellReader
 from .companions import Companions
+from .plausibility import LONGEST_BOND, SHORTEST_BOND, look_like_types, typical_bond
 from .points import CloudReader
 
 _MOMENTA = Caveat(
@@ -39,17 +41,20 @@ class PointLayout:
     positions: Candidate
     companions: Companions
     probe: Probe
-    seed: int
+    options: DataOptions
 
     @cached_property
     def bare(self) -> CloudReader:
         """Reads the points alone."""
+        if self.positions.field.role:
+            return CloudReader(self.positions.field, self.options.seed)
         tables = [array.shape for array in self._arrays if array.ndim == 2]
         reader = CloudReader(
             self.positions.field,
-            self.seed,
+            self.options.seed,
             count=self.companions.count,
             energies=self.companions.energies,
+            shares=self.companions.shares,
             transposed=all(lines == 3 for lines, _ in tables) and any(w != 3 for _, w in tables),
             residues=2 * sum(map(_is_protein, self._arrays)) > len(self._arrays),
         )
@@ -89,19 +94,29 @@ class PointLayout:
         if field.joined == "points" and field.columns[0].lower().startswith("px"):
             caveats.append(_MOMENTA)
         if not reader.transposed and any(a.ndim > 1 and a.shape[-1] > 3 for a in self._arrays):
-            message = f"Of each point's values in {field.name!r}, the first three are x, y and z."
+            message = (
+                f"Of each point's values in {field.name!r}, the first three are read as x, y and "
+                "z. If another column holds those, name it with --column positions=NAME."
+            )
             caveats.append(Caveat("first_three_values", message))
         if species := self._choose_species():
             chosen["species"] = species
         elif unfit := [candidate.field.name for candidate in self._species]:
-            message = f"No element per point is in {listed(unfit)}, so the rows are read as points."
+            message = (
+                f"No element per point is in {listed(unfit)}, so the rows are read as points. "
+                f"If those are elements and not types, give --column species={listed(unfit[:1])}."
+            )
             caveats.append(Caveat("no_species", message))
         cell = self._choose_cell()
         if cell is None:
             return replace(reader, species=species), chosen, caveats + [_NO_CELL] * self._periodic()
-        if not (cell.fractional or cell.cartesian) and self._holds_fractions(cell):
+        stated = cell.fractional or cell.cartesian or field.role or self.options.coordinates
+        if not stated and self._holds_fractions(cell):
             cell = replace(cell, fractional=True)
-            message = f"The values of {field.name!r} lie within 1, so they are read as fractions."
+            message = (
+                f"The values of {field.name!r} lie within 1, so they are read as fractions of the "
+                "cell. If they are lengths, give --coordinates cartesian."
+            )
             caveats.append(Caveat("fractional_positions", message))
         return replace(reader, species=species, cell=cell), chosen | {"cell": cell.field}, caveats
 
@@ -111,7 +126,9 @@ class PointLayout:
 
     @property
     def _named_fractions(self) -> bool:
-        return bool(self.positions.field.words & names.FRACTIONAL)
+        if self.options.coordinates:
+            return self.options.coordinates == "fractional"
+        return is_fractional(self.positions.field)
 
     @property
     def _lacks_cell(self) -> bool:
@@ -130,10 +147,18 @@ class PointLayout:
     def _choose_species(self) -> Field | None:
         fitting = []
         for candidate in self._species:
+            numbered = not any(
+                a.dtype.kind in "USO" for a in self.probe.values(candidate.field, as_array)
+            )
+            if (
+                candidate.rank > NAMED
+                and numbered
+                and look_like_types(self.probe.values(candidate.field, as_species))
+            ):
+                continue
             if self._share(candidate.field) >= (0.5 if candidate.rank <= NAMED else 0.9):
-                kinds = {a.dtype.kind for a in self.probe.values(candidate.field, as_array)}
                 # Symbols can only be elements, while numbers may stand for types.
-                spelled = kinds <= set("USO") and candidate.field.key != "atomnames"
+                spelled = not numbered and candidate.field.key != "atomnames"
                 better = candidate.rank == GENERIC and spelled
                 fitting.append(replace(candidate, rank=QUALIFIED) if better else candidate)
         if fitting:
@@ -149,7 +174,8 @@ class PointLayout:
 
     def _cell_reader(self, field: Field) -> CellReader:
         found = self.companions
-        return CellReader(field, found.pbc, found.angles, found.cartesian, self._named_fractions)
+        flags = None if self.options.coordinates else found.cartesian
+        return CellReader(field, found.pbc, found.angles, flags, self._named_fractions)
 
     def _choose_cell(self) -> CellReader | None:
         def fits(candidate: Candidate) -> bool:
@@ -183,13 +209,21 @@ class PointLayout:
         ]
         crystals = bool(self._species and spans)
         # Fractions may be rounded up past 1. In a cell of side 2 or less, lengths look the same.
-        return crystals and all(top <= 1.001 and side > 2 for top, side in spans)
+        if not (crystals and all(top <= 1.001 and side > 2 for top, side in spans)):
+            return False
+        # A small molecule at the corner of its box has bonds as it is, and none as fractions.
+        placed = self.probe.tried(replace(self.bare, cell=replace(cell, fractional=True)))
+        return not (typical_bond(rows) > SHORTEST_BOND and typical_bond(placed) > LONGEST_BOND)
 
     def _periodic(self) -> bool:
         if any(c.field.core in names.CELLS - {"box"} for c in self.companions.cells):
             return True
         pbc = self.companions.pbc
         return bool(pbc and any(flags.any() for flags in self.probe.values(pbc, as_flags)))
+
+
+def is_fractional(field: Field) -> bool:
+    return bool(field.words & names.FRACTIONAL) or field.name.endswith("sites.abc")
 
 
 def _is_smooth(array: NDArray[Any]) -> bool:

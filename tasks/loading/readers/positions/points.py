@@ -11,7 +11,7 @@ from ...errors import BadRowError
 from ...limits import MAX_POINTS, check_limit
 from ...records import Row
 from ...records.fields import Field
-from ...records.structure import Structure
+from ...records.structure import MIXED_SITES, Structure, main_species
 from ...records.values import as_numbers, as_species
 from .cells import CellReader
 
@@ -29,19 +29,22 @@ class CloudReader:
     cell: CellReader | None = None
     count: Field | None = None
     energies: Field | None = None
+    shares: Field | None = None
     transposed: bool = False
     residues: bool = False
     padding: Padding = field(default_factory=Padding)
 
     def __call__(self, row: Row) -> Structure:
         frames = self.frames(row)
-        numbers = self._species(row, len(frames))
+        numbers, mixed = self._species(row, len(frames))
         frames = self._split_flat(frames, row, numbers)
         frame = 0
         if len(frames) > 1:
             frame = int(np.random.default_rng([self.seed, row.number, 0]).integers(len(frames)))
         check_limit(frames.shape[1], MAX_POINTS, "points", "thin the clouds first")
-        structure = Structure(frames[frame], frame=frame, frames=len(frames))
+        structure = Structure(
+            frames[frame], frame=frame, frames=len(frames), notes=(MIXED_SITES,) * mixed
+        )
         structure = self._without_padding(structure, row, numbers)
         return self.cell.place(structure, row) if self.cell else structure
 
@@ -63,13 +66,17 @@ class CloudReader:
             raise BadRowError(f"has {width} values per point in {name!r}; x may not be the first")
         return array[..., :3].reshape(-1, array.shape[-2], 3)
 
-    def _species(self, row: Row, frames: int) -> NDArray[np.int64] | None:
+    def _species(self, row: Row, frames: int) -> tuple[NDArray[np.int64] | None, bool]:
+        """Also whether any site is shared by several."""
         if self.species is None:
-            return None
-        numbers = as_species(self.species.value(row.values), self.species.name)
+            return None, False
+        stored, mixed = self.species.value(row.values), False
+        if self.shares and self.species.name.endswith("sites.species.element"):
+            stored, mixed = main_species(stored, self.shares.value(row.values))
+        numbers = as_species(stored, self.species.name)
         if numbers.ndim == 2 and len(numbers) == frames and (numbers == numbers[0]).all():
-            return numbers[0]
-        return numbers.ravel()
+            return numbers[0], mixed
+        return numbers.ravel(), mixed
 
     def _split_flat(
         self, frames: NDArray[Any], row: Row, numbers: NDArray[np.int64] | None

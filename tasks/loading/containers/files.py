@@ -1,0 +1,129 @@
+"""A file, wherever it lies."""
+
+import hashlib
+import io
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_CHUNK_BYTES = 32 << 20
+
+
+class HeadEnded(BaseException):
+    """The reader has come to the end of what it may read. No parser may mistake it for a fault."""
+
+
+@dataclass(frozen=True)
+class DataFile(ABC):
+    """path: within the dataset, with forward slashes. location: itself, or where a copy may go."""
+
+    path: str
+    size: int
+    location: Path
+    cut: bool = field(default=False, kw_only=True)  # only its first `size` bytes are within reach
+    remote: ClassVar[bool] = False
+
+    @abstractmethod
+    def read(self, start: int = 0, stop: int | None = None) -> bytes: ...
+
+    def fetch(self, stop: int | None = None) -> Path:
+        """A file on disk that holds the content, at least up to byte `stop`."""
+        stop = self.size if stop is None else min(stop, self.size)
+        # A hash, so that no name in a dataset decides where we write.
+        copy = self.location / hashlib.sha256(self.path.encode()).hexdigest()
+        with copy.open("ab") as stream:
+            for start in range(stream.tell(), stop, _CHUNK_BYTES):
+                stream.write(self.read(start, min(stop, start + _CHUNK_BYTES)))
+        return copy
+
+    def open(self, stop: int | None = None) -> Any:
+        """A buffered stream. Reading on at byte `stop` raises HeadEnded."""
+        stream = self._stream(stop)
+        return stream if stop is None else io.BufferedReader(_Head(stream, stop))
+
+    def _stream(self, stop: int | None) -> Any:
+        return self.fetch(stop).open("rb")
+
+
+@dataclass(frozen=True)
+class LocalFile(DataFile):
+    def read(self, start: int = 0, stop: int | None = None) -> bytes:
+        with self.location.open("rb") as stream:
+            stream.seek(start)
+            return stream.read(-1 if stop is None else stop - start)
+
+    def fetch(self, stop: int | None = None) -> Path:
+        return self.location
+
+
+class RangeReader(io.RawIOBase):
+    """A seekable stream that reads exactly the bytes that are asked for."""
+
+    def __init__(self, file: DataFile) -> None:
+        self._file, self._position = file, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        self._position = (0, self._position, self._file.size)[whence] + offset
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._file.read(self._position, self._position + len(buffer))
+        buffer[: len(data)] = data
+        self._position += len(data)
+        return len(data)
+
+
+class _Head(io.RawIOBase):
+    def __init__(self, stream: Any, stop: int) -> None:
+        self._stream, self._stop = stream, stop
+
+    def readable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._stream.tell()
+
+    def close(self) -> None:
+        self._stream.close()
+
+    def readinto(self, buffer: Any) -> int:
+        if not (left := self._stop - self.tell()):
+            raise HeadEnded
+        return self._stream.readinto(memoryview(buffer)[:left])
+
+
+def as_text(name: str) -> str:
+    """A name that the system gave us, with any bytes that are not UTF-8 spelled out."""
+    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
+def ahead(work: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
+    """Map in order, at most `threads` items ahead of the consumer, so that memory is bounded.
+
+    The first item goes alone: a consumer that refuses the data has then paid for one.
+    """
+    remaining = iter(items)
+    for item in remaining:
+        yield work(item)
+        if threads > 1:
+            break
+    with ThreadPoolExecutor(threads) as pool:
+        pending: deque[Future[R]] = deque()
+        for item in remaining:
+            pending.append(pool.submit(work, item))
+            if len(pending) == threads:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)

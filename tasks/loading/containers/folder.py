@@ -1,0 +1,51 @@
+"""The files of a folder. No link is followed out of it, since what we read may be published."""
+
+import os
+from pathlib import Path
+
+from ....symmetry.errors import InputError
+from .files import DataFile, LocalFile, as_text
+
+# Other hidden folders are listed, since a card may name them.
+_TOOLS = (".git", ".cache", ".dvc", ".venv", ".symaudit")
+
+
+def list_folder(source: Path) -> tuple[list[DataFile], list[str]]:
+    """The files, and the links that were left alone."""
+    if not source.is_dir():
+        if not source.is_file():
+            raise InputError(f"{source} is not a regular file or a folder.")
+        return [LocalFile(as_text(source.name), source.stat().st_size, source)], []
+    files: list[DataFile] = []
+    links, visited, folders = [], set(), [(source, "")]
+    while folders:
+        folder, prefix = folders.pop()
+        if (real := folder.resolve()) in visited:
+            continue
+        visited.add(real)
+        try:
+            entries = sorted(os.scandir(folder), key=lambda entry: entry.name, reverse=True)
+        except OSError as error:
+            raise InputError(f"Cannot list {folder}: {error.strerror}.") from error
+        for entry in entries:
+            path, location = prefix + as_text(entry.name), folder / entry.name
+            if entry.is_symlink() and not _stays_within(location, source):
+                links.append(path)
+            elif entry.is_file():
+                files.append(LocalFile(path, entry.stat().st_size, location))
+            elif entry.is_dir() and entry.name not in _TOOLS:
+                folders.append((location, f"{path}/"))
+    return files, sorted(path for path in links if "/." not in f"/{path}")
+
+
+def _stays_within(link: Path, source: Path) -> bool:
+    target = Path(os.path.realpath(link))
+    if not target.exists():
+        return False
+    # The Hub's cache holds datasets--owner--name/snapshots/COMMIT/, made of links to blobs.
+    for folder in source.parents:
+        if folder.name == "snapshots" and folder.parent.name.startswith("datasets--"):
+            stores = (folder.parent / "blobs", folder.parent.parent / "blobs")
+            if any(target.is_relative_to(store) for store in stores):
+                return True
+    return target.is_relative_to(source)

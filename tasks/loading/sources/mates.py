@@ -1,0 +1,155 @@
+"""Which files hold parts of the same rows, going by their names."""
+
+import posixpath
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
+
+from ..containers.compression import is_compressed
+from ..formats import DEEPMD, FORMATS, IMAGE, JSON, NUMPY, Format, suffix_of
+from ..records import names
+
+# For each file that leads a row or a run of rows, the others by name.
+Mates = dict[str, dict[str, str]]
+
+ANNOTATIONS = {
+    *("masks", "mask", "labels", "label", "annotations", "gt", "depth", "segmentation", "seg"),
+    *("segmentations", "segmentationclass", "segmentationobject"),
+}
+_MEASURED = {
+    *(names.NOT_POSITIONS | names.SPECIES | names.MAYBE_SPECIES | names.CELLS | ANNOTATIONS),
+    *("energy", "energies", "e", "target", "targets", "class", "classes", "segment", "natoms"),
+}
+# A folder with more arrays than this holds one per sample or class, not one per quantity.
+_MOST_QUANTITIES = 32
+_WORD = re.compile(r"[^\W\d_]+|\d+")
+# As in 7.cls and 7.depth.png, but not in cat.7.jpg.
+_ENDING = re.compile(r"(?<=[^/])(\.[A-Za-z_]+)*\.\w+$")
+
+
+def find_mates(formats: Mapping[str, Format], paths: Collection[str]) -> Mates:
+    """formats: of the data files. paths: of all files. A file that is no key is someone's mate."""
+    mates: Mates = {path: {} for path in formats}
+    _join_systems(mates, [path for path in formats if formats[path] is DEEPMD], paths)
+    _join_quantities(
+        mates, [path for path in mates if suffix_of(path) == "npy" and not mates[path]]
+    )
+    _join_namesakes(mates, formats, [p for p in paths if suffix_of(p) in ("cls", "bin")])
+    return mates
+
+
+def _bare(path: str) -> str:
+    return posixpath.splitext(posixpath.splitext(path)[0] if is_compressed(path) else path)[0]
+
+
+def _by_folder(paths: Iterable[str]) -> dict[str, list[str]]:
+    folders = defaultdict(list)
+    for path in paths:
+        folders[posixpath.dirname(path)].append(path)
+    return folders
+
+
+def _join(mates: Mates, leader: str, named: Mapping[str, str]) -> None:
+    for name, path in named.items():
+        mates[leader] |= (mates.pop(path, {}) if path != leader else {}) or {name: path}
+
+
+def _join_systems(mates: Mates, leaders: list[str], paths: Collection[str]) -> None:
+    """DeePMD keeps the types above each set of frames, and often the frames as text too."""
+    folders = _by_folder(paths if leaders else ())
+    for leader in sorted(leaders, key=suffix_of):
+        folder, suffix = posixpath.dirname(leader), suffix_of(leader)
+        system = posixpath.dirname(folder) if suffix == "npy" else folder
+        found = {p for p in folders[folder] if suffix_of(p) == suffix}
+        found |= {p for p in folders[system] if re.search(r"(^|/)(type(_map)?\.raw|nopbc)", p)}
+        if leader in mates:
+            _join(mates, leader, {posixpath.basename(_bare(p)): p for p in sorted(found)})
+        for text in (p for p in folders[system] if p != leader and "coord.raw" in p):
+            mates.pop(text, None)
+
+
+def _join_quantities(mates: Mates, paths: list[str]) -> None:
+    """As in coords.npy and forces.npy, x_test.npy and y_test.npy, or points/7.npy and seg/7.npy."""
+    parsed = {path: _quantity(path) for path in paths}
+    groups = defaultdict(list)
+    for path, (_, rest) in parsed.items():
+        groups[rest].append(path)
+    for group in groups.values():
+        quantities = {parsed[path][0]: path for path in group}
+        samples = [path for name, path in quantities.items() if names.holds_samples(name or "data")]
+        if samples and len(quantities) == len(group) > 1:
+            _join(mates, samples[0], {name or "data": path for name, path in quantities.items()})
+    for folder in _by_folder(path for path in paths if path in mates).values():
+        samples = [path for path in folder if names.holds_samples(parsed[path][0])]
+        samples = samples or [path for path in folder if not parsed[path][0]]
+        if len(samples) == 1 < len(folder) <= _MOST_QUANTITIES:
+            own = {} if mates[samples[0]] else {parsed[samples[0]][0] or "data": samples[0]}
+            rest = (path for path in folder if path != samples[0])
+            _join(mates, samples[0], own | {posixpath.basename(_bare(p)): p for p in rest})
+    # What is measured on samples is never read as samples, even where it has lost them.
+    for path in (p for p in paths if p in mates and not mates[p] and parsed[p][0]):
+        if not names.holds_samples(parsed[path][0]):
+            mates[path] = {parsed[path][0]: path}
+
+
+def _quantity(path: str) -> tuple[str, tuple[str, ...]]:
+    """The quantity that the file's name, or its folder's, stands for; and the rest of the path."""
+    parts = _bare(path).split("/")
+    for depth in range(len(parts) - 1, max(len(parts) - 3, -1), -1):
+        words = _WORD.findall(parts[depth])
+        own = [word for word in words if word.lower() in _MEASURED or names.holds_samples(word)]
+        if own and (depth == len(parts) - 1 or own == words != ["data"]):
+            own = [w for w in words if w in own or w.lower() in {*names.FRACTIONAL, "atomic"}]
+            rest = "_".join(word for word in words if word not in own)
+            return "_".join(own), (*parts[:depth], rest, *parts[depth + 1 :])
+    return "", tuple(parts)
+
+
+def _join_namesakes(mates: Mates, formats: Mapping[str, Format], others: list[str]) -> None:
+    """WebDataset's rule, in any container: 7.jpg, 7.png, 7.cls and 7.json are one row."""
+    rows: dict[str, dict[str, str]] = defaultdict(dict)
+    for path in (*mates, *others):
+        plain = posixpath.splitext(path)[0] if is_compressed(path) else path
+        if (ending := _ENDING.search(plain)) and formats.get(path, JSON).holds != "files":
+            rows[plain[: ending.start()]][ending[0][1:].lower()] = path
+    shared = [row for row in rows.values() if len(row) > 1]
+    counts = Counter(ending for row in shared for ending in row)
+    # Two files may share a name by chance, and cat.png and dog.png are no parts of a row "pets".
+    if 2 * len(shared) <= len(rows) - _MOST_QUANTITIES * (len(shared) >= 8) or not shared:
+        return
+    for row in shared:
+        row = {
+            end: path
+            for end, path in row.items()
+            if 2 * counts[end] > len(shared) or "." not in end
+        }
+        data = [end for end, path in row.items() if path in formats]
+        if not data or (len(shared) < 2 and sum("." in end for end in row) > 1):
+            continue
+        leader = row[min(data, key=lambda end: _precedence(end, formats[row[end]]))]
+        form = formats[leader]
+        pictures = sum(formats.get(path) is IMAGE for path in row.values())
+        for end, path in row.items():
+            known = formats.get(path)
+            if known is IMAGE and form is IMAGE and pictures > 1:
+                _join(mates, leader, {end: path})
+            elif (
+                path != leader
+                and known in (None, JSON, NUMPY)
+                and (form.holds != "table" or not known)
+            ):
+                name = end.rpartition(".")[0] or ("data" if known is NUMPY else end)
+                _join(mates, leader, {name: path})
+
+
+def _precedence(ending: str, form: Format) -> tuple[object, ...]:
+    """A photograph comes before its mask, which is never stored with loss."""
+    word, _, suffix = ending.rpartition(".")
+    kinds = ("shapes", "pictures", "arrays", "table")
+    is_note = word in _MEASURED or form.suffixes == ("txt",)
+    return (
+        is_note,
+        kinds.index(form.holds),
+        FORMATS.index(form),
+        (*form.suffixes, suffix).index(suffix),
+    )

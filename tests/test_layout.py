@@ -146,7 +146,7 @@ def test_no_class_name_has_two_meanings():
 
 
 def test_reading_imports_only_from_the_steps_before():
-    steps = ["records", "formats", "sources", "tables", "columns", "readers"]
+    steps = ["containers", "records", "formats", "sources", "tables", "columns", "readers"]
     backwards = [
         (path, name)
         for number, step in enumerate(steps)
@@ -155,6 +155,18 @@ def test_reading_imports_only_from_the_steps_before():
         if name.startswith(tuple(f"symaudit/tasks/loading/{it}/" for it in steps[number + 1 :]))
     ]
     assert backwards == []
+
+
+def test_roles_are_found_without_knowing_the_container_or_the_format():
+    earlier = tuple(f"symaudit/tasks/loading/{it}/" for it in ("containers", "formats", "sources"))
+    roles = modules("tasks/loading/columns", "tasks/loading/readers").items()
+    names = {name for path, tree in roles for name in imported(path, tree)}
+    # A cell of a table may name a file, or hold the text of one.
+    assert {name.split("/", 3)[3] for name in names if name.startswith(earlier)} == {
+        "containers/files/DataFile",
+        "formats/structure_text/parse_structure",
+        "formats/structure_text/parser_for",
+    }
 
 
 def test_nothing_imports_a_second_copy_of_the_package():

@@ -18,6 +18,10 @@ class NoRowsError(InputError):
     """There is no row to draw."""
 
 
+class NothingToReadError(InputError):
+    """These files hold no samples, though others of the dataset might."""
+
+
 class LabelsOverBudgetError(InputError):
     """The rows fit the download budget, but not with their labels."""
 

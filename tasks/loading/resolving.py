@@ -1,5 +1,6 @@
 """From what the user typed to pinned targets."""
 
+import hashlib
 import logging
 from collections.abc import Iterable
 from dataclasses import replace
@@ -42,6 +43,7 @@ def resolve_source(source: str, options: DataOptions) -> list[Target]:
                 fingerprint(listing, layout, config, split),
                 _others(layout.configs, config),
                 _others(layout.splits(config), split),
+                hashlib.sha256(ascii(layout.entry(config)).encode()).hexdigest(),
             )
             for config, split in chosen
         ]

@@ -18,6 +18,7 @@ class Target:
     source: `owner/name` on the Hub, else an absolute path. revision: the commit, on the Hub.
     fingerprint: a SHA-256 over the content of the files that the split's rows may come from.
     other_configs, other_splits (of this config): names of what else the dataset holds.
+    declared: a hash of what the card says of the config, such as the names of its classes.
     """
 
     source: str
@@ -28,6 +29,7 @@ class Target:
     fingerprint: str
     other_configs: tuple[str, ...] = field(default=(), compare=False)
     other_splits: tuple[str, ...] = field(default=(), compare=False)
+    declared: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,18 @@ T = TypeVar("T")
 _TASKS = Path(__file__).parents[1]
 _TEST_CODE = (_TASKS.parent / "symmetry", _TASKS / "measuring")
 _TEST_LIBRARIES = ("torch", "e3nn", "numpy", "scipy")
-_READERS = ("datasets", "pyarrow", "pillow", "ase", "trimesh", "h5py", "rdkit", "gemmi", "pypcd4")
+_READERS = (
+    "lmdb",
+    "datasets",
+    "pyarrow",
+    "pillow",
+    "ase",
+    "trimesh",
+    "h5py",
+    "rdkit",
+    "gemmi",
+    "pypcd4",
+)
 
 
 @dataclass(frozen=True)

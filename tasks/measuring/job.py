@@ -110,6 +110,7 @@ def report_of(audit: Audit) -> Report:
     }
     dataset = asdict(audit.sample.target) | counts | {"kind": described.kind}
     dataset |= {"columns": described.columns, "units": audit.units, "unit_column": described.unit}
+    del dataset["declared"]
     dataset["other_splits"] = list(
         dict.fromkeys([*dataset["other_splits"], *described.inner_splits])
     )

@@ -40,7 +40,8 @@ def is_haar(group):
 
 
 def test_the_command_line_lists_every_group():
-    assert set(group_names()) == {group.name for kind in KINDS for group in kind.rows.groups}
+    tested = [kind for kind in KINDS if kind.groups]
+    assert set(group_names()) == {group.name for kind in tested for group in kind.rows.groups}
 
 
 def test_a_name_means_one_group_in_every_kind():

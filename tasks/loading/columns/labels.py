@@ -52,7 +52,9 @@ def asked_labels(fields: Fields, specs: Sequence[str]) -> list[LabelSpec]:
         kind = re.sub(r"[\s_]", "-", kind.strip().lower())
         if kind and kind not in LABEL_KINDS:
             raise unknown_name("label kind", kind, LABEL_KINDS)
-        field = fields.named(name.strip(), "--label")
+        # DeePMD calls its forces "force".
+        is_plural = name not in fields.stored and name.removesuffix("s") in fields.stored
+        field = fields.named(name.removesuffix("s" * is_plural).strip(), "--label")
         if kind in ("vector", "pseudovector") and field.kind == "number":
             # "dipole" may be the norm, beside the columns of its components.
             parts = (f for f in fields.all if f.joined == "components" and f.key == field.key)

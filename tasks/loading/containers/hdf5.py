@@ -34,7 +34,8 @@ def list_groups(file: Any) -> dict[str, dict[str, StoredArray]]:
                 arrays[path] = StoredArray(path, item.shape)
 
     groups: dict[str, dict[str, StoredArray]] = {}
-    pending, steps = [("", ("",))], 0
+    pending: list[tuple[str, tuple[str, ...]]] = [("", ("",))]
+    steps = 0
     while pending:
         shown, trail = pending.pop()
         inside = children[trail[-1]].items()

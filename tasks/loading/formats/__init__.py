@@ -14,12 +14,12 @@ from ..records import Record
 if TYPE_CHECKING:
     from .piece import Piece
 
-# A reader yields its rows without parsing them, so that counting is cheap. A Pending or a Run may
+# A reader yields its rows without parsing them, so that counting is cheap. A Pending or a Stretch may
 # be called only until the reader is asked for the next.
 Pending = Callable[[], Record]
 
 
-class Run(NamedTuple):
+class Stretch(NamedTuple):
     """Rows that can be read in any order."""
 
     rows: int
@@ -40,8 +40,9 @@ class Format:
     reader: str
     access: Literal["any", "lines", "head", "whole", "single"]
     holds: Literal["shapes", "pictures", "arrays", "table", "files"] = "shapes"
+    needs: str | None = None  # how the paths end of the other files that its reader may ask for
 
-    def records(self, piece: Piece) -> Iterator[Pending | Run]:
+    def records(self, piece: Piece) -> Iterator[Pending | Stretch]:
         module, function = self.reader.split(".")
         return getattr(import_module(f".{module}", __name__), function)(piece)
 
@@ -51,7 +52,7 @@ _VASP = re.compile(r"(?:^|[/_.-])(?:POS|CONT)CAR(?:[-_.\d][^/]*)?$")
 _DEEPMD = re.compile(r"(?:^|/)(?:set\.[^/]+/coord\.npy|coord\.raw)(?:\.\w+)?$")
 
 PARQUET = Format("Parquet", ("parquet", "pq"), "arrow.parquet_rows", "any", "table")
-POSCAR = Format("POSCAR", ("vasp", "poscar", "contcar"), "atoms.poscar", "single")
+POSCAR = Format("POSCAR", ("vasp", "poscar", "contcar"), "atoms.poscar", "single", needs="POTCAR")
 DEEPMD = Format("DeePMD", (), "deepmd.frames", "whole", "table")
 NUMPY = Format("NumPy", ("npz", "npy"), "arrays.numpy", "whole", "arrays")
 HDF5 = Format("HDF5", ("h5", "hdf5", "hdf"), "arrays.hdf5", "whole", "arrays")
@@ -77,7 +78,7 @@ FORMATS = (
     Format("ASE trajectory", ("traj",), "atoms.trajectory", "whole"),
     DEEPMD,
     Format("mesh", ("ply", "off", "obj", "stl"), "meshes.mesh", "single"),
-    Format("glTF", ("glb", "gltf"), "scenes.scene", "single"),
+    Format("glTF", ("glb", "gltf"), "scenes.scene", "single", needs=".bin"),
     Format("PCD", ("pcd",), "meshes.pcd", "single"),
     Format("point list", ("pts", "asc", "xyzn", "xyzrgb"), "meshes.text_cloud", "single"),
     HDF5,
@@ -92,10 +93,10 @@ FORMATS = (
 )
 _BY_SUFFIX = {suffix: known for known in FORMATS for suffix in known.suffixes}
 
-_PICKLES = "pickles, which are never loaded; write the rows as Parquet or extended XYZ"
+PICKLES = "pickles, which are never loaded; write the rows as Parquet or extended XYZ"
 NOT_READ = {
-    **dict.fromkeys(("pkl", "pickle", "pt", "pth", "joblib"), _PICKLES),
-    **dict.fromkeys(("lmdb", "mdb"), f"{_PICKLES}, or rename it to .aselmdb if ASE wrote it"),
+    **dict.fromkeys(("pkl", "pickle", "pt", "pth", "joblib"), PICKLES),
+    **dict.fromkeys(("lmdb", "mdb"), f"{PICKLES}, or rename it to .aselmdb if ASE wrote it"),
     "nii": "a NIfTI volume, which is not read",
     **dict.fromkeys(("xlsx", "xls"), "a workbook; save it as CSV"),
     "mat": "MATLAB's arrays; save them as HDF5 or NPZ",

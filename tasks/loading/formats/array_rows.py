@@ -9,7 +9,7 @@ import numpy as np
 
 from ..limits import MAX_POINTS, check_limit, check_unpacked
 from ..records import Record, names
-from . import Run
+from . import Stretch
 
 # Deflate cannot pack tighter than this, so a larger array was reserved and never written.
 _TIGHTEST_PACKING = 1100
@@ -24,7 +24,9 @@ def main_array(arrays: Mapping[str, Any], *, named: bool) -> str | None:
     return max(fitting, key=lambda name: prod(arrays[name].shape), default=None)
 
 
-def rows_of(stored: Mapping[str, Any], file_size: int, many: bool, one_row: bool = False) -> Run:
+def rows_of(
+    stored: Mapping[str, Any], file_size: int, many: bool, one_row: bool = False
+) -> Stretch:
     """many: these arrays are one set of many, and so may be a single picture."""
     arrays = {name: array for name, array in stored.items() if array.shape is not None}
     whole = 1, lambda row: dict.fromkeys(arrays, ())
@@ -36,7 +38,7 @@ def rows_of(stored: Mapping[str, Any], file_size: int, many: bool, one_row: bool
         check_unpacked(held * min(count, _ROWS_HELD), file_size)
         return {name: _plain(arrays[name][index]) for name, index in parts.items()}
 
-    return Run(count, read)
+    return Stretch(count, read)
 
 
 def _layout(arrays: Mapping[str, Any], file_size: int, many: bool) -> tuple[int, Any]:
@@ -84,7 +86,9 @@ def _is_one_picture(name: str, array: Any) -> bool:
     coloured = len(shape) == 3 and shape[2] <= 4
     if coloured and (array.dtype.kind == "u" or names.core(name) in names.IMAGES):
         return True
-    return len({*shape[len(shape) == 3 and shape[0] <= 4 :]}) == 1 or names.key(name) == "volume"
+    return len({*shape[len(shape) == 3 and shape[0] <= 4 :]}) == 1 or (
+        len(shape) == 3 and names.key(name) in names.VOLUMES
+    )
 
 
 def _runs_of_points(

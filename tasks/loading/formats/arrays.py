@@ -13,7 +13,7 @@ from ....symmetry.errors import InputError
 from ..containers.hdf5 import list_groups
 from ..limits import SMALL_BYTES, check_unpacked
 from ..records import Record, names
-from . import NUMPY, Run, format_of
+from . import NUMPY, Stretch, format_of
 from .array_rows import main_array, rows_of
 from .piece import Piece
 
@@ -50,7 +50,7 @@ class _Packed:
         return rows if isinstance(index, slice) else rows[0]
 
 
-def numpy(piece: Piece) -> Iterator[Run]:
+def numpy(piece: Piece) -> Iterator[Stretch]:
     """One file, or one for each quantity."""
     mates = {name: file for name, file in piece.mates.items() if format_of(file.path) is NUMPY}
     if piece.file not in mates.values():
@@ -87,7 +87,7 @@ def opened(piece: Piece, name: str, stack: ExitStack) -> dict[str, Any]:
     return {name: array if array.dtype.hasobject else np.lib.format.open_memmap(path, "r")}
 
 
-def hdf5(piece: Piece) -> Iterator[Run]:
+def hdf5(piece: Piece) -> Iterator[Stretch]:
     """Each group that holds samples is read in turn, as in a file with one group per molecule."""
     import h5py
 
@@ -109,10 +109,10 @@ def hdf5(piece: Piece) -> Iterator[Run]:
         for group in shaped or groups:
             arrays = {name: file[array.path] for name, array in groups[group].items()}
             run = rows_of(_of_split(arrays, piece), size, piece.around.many or len(shaped) >= MANY)
-            yield Run(run.rows, partial(_in_group, file, group, run))
+            yield Stretch(run.rows, partial(_in_group, file, group, run))
 
 
-def _in_group(file: Any, group: str, run: Run, row: int) -> Record:
+def _in_group(file: Any, group: str, run: Stretch, row: int) -> Record:
     return {**file[group or "/"].attrs, GROUP_COLUMN: group} | run.read(row)
 
 

@@ -16,7 +16,7 @@ from ..containers.files import DataFile, HeadEnded
 from ..errors import reading
 from ..limits import check_unpacked
 from ..records import DECLARED, Column, ColumnKind, Declaration, Record
-from . import Pending, Run
+from . import Pending, Stretch
 from .long_table import point_columns, structures
 from .piece import Piece
 
@@ -26,15 +26,15 @@ _MOST_VALUES_PER_BYTE = 1000
 _OTHER_MEDIA = ("Audio", "Video", "Pdf", "Nifti", "Mesh")
 
 
-def batches(piece: Piece) -> Iterator[Pending | Run]:
+def batches(piece: Piece) -> Iterator[Pending | Stretch]:
     with piece.binary() as stream:
         if stream.peek(6).startswith(b"ARROW1"):
             stream.read(8)  # the file format wraps the stream format
         reader = pa.ipc.open_stream(stream)
-        yield from _rows(reader, columns_of(reader.schema, reader.schema.metadata))
+        yield from _rows(piece.file.path, reader, columns_of(reader.schema, reader.schema.metadata))
 
 
-def parquet_rows(piece: Piece) -> Iterator[Pending | Run]:
+def parquet_rows(piece: Piece) -> Iterator[Pending | Stretch]:
     """In order, for a table with a row per atom or per file. Others are read by row group."""
     import pyarrow.parquet as pq
 
@@ -49,7 +49,7 @@ def parquet_rows(piece: Piece) -> Iterator[Pending | Run]:
             if len(within) < len(groups):
                 raise HeadEnded
 
-        yield from _rows(read(), columns_of(file.schema_arrow, footer.metadata))
+        yield from _rows(piece.file.path, read(), columns_of(file.schema_arrow, footer.metadata))
 
 
 def footer_of(file: DataFile) -> Any:
@@ -74,7 +74,7 @@ def check_values(groups: Iterable[Any], file_size: int) -> None:
 
 def has_row_per_point(columns: Mapping[str, Column]) -> bool:
     place = point_columns(columns)
-    scalars = all(column.kind in ("number", "text") for column in columns.values())
+    scalars = all(column.kind not in ("array", "image") for column in columns.values())
     return scalars and bool(place) and all(columns[name].kind == "number" for name in place)
 
 
@@ -85,18 +85,23 @@ def _end(group: Any) -> int:
     )
 
 
-def _rows(stored: Iterable[pa.RecordBatch], columns: dict[str, Column]) -> Iterator[Pending | Run]:
+def _rows(
+    path: str, stored: Iterable[pa.RecordBatch], columns: dict[str, Column]
+) -> Iterator[Pending | Stretch]:
     if not has_row_per_point(columns):
-        yield from (Run(len(batch), partial(_record, batch, columns)) for batch in stored)
+        yield from (Stretch(len(batch), partial(_record, batch, columns)) for batch in stored)
         return
-    leaves = (chain.from_iterable(map(_leaves, b.schema.names, b.columns)) for b in stored)
-    lists = (
-        (values.to_numpy(zero_copy_only=False).tolist() for _, values in each) for each in leaves
-    )
-    table = chain.from_iterable(zip(*each, strict=True) for each in lists)
-    yield from structures(
-        [*columns], table, lambda row: _named(dict(zip(columns, row, strict=True)), columns)
-    )
+
+    def cells(batch: pa.RecordBatch) -> Iterator[tuple[Any, ...]]:
+        leaves = chain.from_iterable(map(_leaves, batch.schema.names, batch.columns))
+        # NumPy is many times quicker, but has no null.
+        lists = (v.to_pylist() if v.null_count else np.asarray(v).tolist() for _, v in leaves)
+        return zip(*lists, strict=True)
+
+    def parse(row: Iterable[Any]) -> Record:
+        return _named(dict(zip(columns, row, strict=True)), columns)
+
+    yield from structures(path, [*columns], chain.from_iterable(map(cells, stored)), parse)
 
 
 def columns_of(schema: pa.Schema, metadata: Mapping[bytes, bytes] | None) -> dict[str, Column]:

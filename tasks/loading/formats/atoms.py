@@ -6,9 +6,13 @@ import io
 import json
 import re
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
+from functools import partial
+from pathlib import Path
+from threading import Lock
 from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -16,14 +20,16 @@ from ....symmetry.errors import InputError
 from ..errors import BadRowError
 from ..limits import MAX_STRUCTURE_CHARACTERS, check_limit
 from ..records import DECLARED, Declaration, Record
-from . import Pending, Run
+from . import PICKLES, Pending, Stretch
 from .piece import Piece
 
 if TYPE_CHECKING:
     from ase import Atoms
 
-ROLES = {"positions": "positions", "species": "atomic_numbers", "cell": "cell"}
-_DECLARATION = Declaration(ROLES)
+_DECLARATION = Declaration({"positions": "positions", "species": "atomic_numbers", "cell": "cell"})
+# A process may open an LMDB file only once at a time.
+_stores: WeakValueDictionary[Path, Any] = WeakValueDictionary()
+_opening = Lock()
 
 
 def atoms_record(atoms: Atoms) -> Record:
@@ -60,7 +66,7 @@ def _row_record(row: Any) -> Record:
     return atoms_record(atoms)
 
 
-def database(piece: Piece) -> Iterator[Run]:
+def database(piece: Piece) -> Iterator[Stretch]:
     import sqlite3
 
     from ase.db import connect
@@ -70,26 +76,27 @@ def database(piece: Piece) -> Iterator[Run]:
     with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as probe:
         ids = [row[0] for row in probe.execute("SELECT id FROM systems ORDER BY id")]
     with connect(path, type="db", use_lock_file=False) as rows:
-        yield Run(len(ids), lambda index: _row_record(rows.get(id=ids[index])))
+        yield Stretch(len(ids), lambda index: _row_record(rows.get(id=ids[index])))
 
 
-def key_value_store(piece: Piece) -> Iterator[Run]:
+def key_value_store(piece: Piece) -> Iterator[Stretch]:
     """Each row is deflated JSON under its number. ASE's backend would trust any size or count."""
     import lmdb
 
-    path = piece.on_disk()
-    with lmdb.open(str(path), subdir=False, readonly=True, lock=False, readahead=False) as store:
-        # A page past the end of the file would end the process.
-        if (store.info()["last_pgno"] + 1) * store.stat()["psize"] > path.stat().st_size:
-            raise EOFError("pages are missing")
-        with store.begin() as rows:
-            keys = sorted(filter(bytes.isdigit, rows.cursor().iternext(values=False)), key=int)
-            if keys and rows.get(keys[0]).startswith(b"\x80"):
-                raise InputError(
-                    f"{piece.file.path} holds pickles, which are never loaded; "
-                    "write the rows with ase.db, or as Parquet."
-                )
-            yield Run(len(keys), lambda index: _inflated_row(rows.get(keys[index])))
+    path = piece.on_disk().resolve()
+    with _opening:
+        store: Any = _stores.get(path) or lmdb.open(
+            str(path), subdir=False, readonly=True, lock=False
+        )
+        _stores[path] = store
+    # A page past the end of the file would end the process.
+    if (store.info()["last_pgno"] + 1) * store.stat()["psize"] > path.stat().st_size:
+        raise EOFError("pages are missing")
+    with store.begin() as rows:
+        keys = sorted(filter(bytes.isdigit, rows.cursor().iternext(values=False)), key=int)
+        if keys and rows.get(keys[0]).startswith(b"\x80"):
+            raise InputError(f"{piece.file.path} holds {PICKLES}.")
+        yield Stretch(len(keys), lambda index: _inflated_row(rows.get(keys[index])))
 
 
 def _inflated_row(value: bytes) -> Record:
@@ -98,27 +105,30 @@ def _inflated_row(value: bytes) -> Record:
     return stored_row(json.loads(text, object_hook=decoded))
 
 
-def trajectory(piece: Piece) -> Iterator[Run]:
+def trajectory(piece: Piece) -> Iterator[Stretch]:
     from ase.io.trajectory import TrajectoryReader
 
     with TrajectoryReader(piece.on_disk()) as frames:
         if len(frames):
             frames[-1]  # a file that was cut off is refused, not sampled
-        yield Run(len(frames), lambda index: atoms_record(frames[index]))
+        yield Stretch(len(frames), lambda index: atoms_record(frames[index]))
 
 
 def poscar(piece: Piece) -> Iterator[Pending]:
-    yield lambda: parse_poscar(piece.text())
+    yield lambda: parse_poscar(piece.text(), partial(piece.beside, "POTCAR"))
 
 
-def parse_poscar(text: str) -> Record:
+def parse_poscar(text: str, potcar: Callable[[], bytes | None] = bytes) -> Record:
+    """Before VASP 5, only the POTCAR or, by custom, the comment named the elements."""
     from ase.io.vasp import read_vasp_configuration
 
     lines = [re.split("[!#]", line)[0] for line in text.split("\n")]
     named = not lines[5].split()[0].isdecimal()
     if sum(map(int, lines[5 + named].split())) > len(lines):
         raise EOFError("it has fewer atoms than it declares")
+    if not named and (titles := re.findall(rb"TITEL\s*=\s*\S+\s+(\w+)", potcar() or b"")):
+        lines.insert(5, b" ".join(titles).decode())
     try:
         return atoms_record(read_vasp_configuration(io.StringIO("\n".join(lines))))
-    except AttributeError:  # ASE has looked for a POTCAR beside the file
+    except AttributeError:  # ASE has looked for a POTCAR by the name of our stream
         raise BadRowError("names no elements; list them above the counts, as VASP 5 does") from None

@@ -7,7 +7,7 @@ import numpy as np
 
 from ....symmetry.results import Caveat
 from ..records import DECLARED, Declaration, Record
-from . import Run
+from . import Stretch
 from .piece import Piece
 
 _NO_MAP = Caveat(
@@ -17,7 +17,7 @@ _NO_MAP = Caveat(
 )
 
 
-def frames(piece: Piece) -> Iterator[Run]:
+def frames(piece: Piece) -> Iterator[Stretch]:
     mates = {name: piece.mate(name) for name in piece.mates}
     symbols = np.array(mates.pop("type_map").text().split()) if "type_map" in mates else None
     types = (
@@ -53,7 +53,7 @@ def frames(piece: Piece) -> Iterator[Run]:
             DECLARED: named,
         }
 
-    yield Run(count, read)
+    yield Stretch(count, read)
 
 
 def _lines(piece: Piece) -> Any:

@@ -13,7 +13,7 @@ from ....symmetry.errors import InputError
 from ..errors import BadRowError
 from ..limits import MAX_LINE_CHARACTERS
 from ..records import Record, names
-from . import Pending
+from . import Pending, format_of
 from .long_table import point_columns, structures
 from .piece import Piece
 
@@ -57,7 +57,7 @@ def rows(piece: Piece) -> Iterator[Pending]:
             next(table)
         blank = [""] * len(header)
         padded = ([*map(str.strip, cells), *blank[len(cells) :]] for cells in table)
-        yield from structures(header, padded, record)
+        yield from structures(piece.file.path, header, padded, record)
 
 
 def _holds_numbers(rows: list[list[str]], index: int) -> bool:
@@ -123,7 +123,8 @@ def _find_header(lines: list[str], separators: str) -> tuple[int, str]:
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             filled = [cell for cell in cells if cell.strip()]
             known = sum(names.is_geometry(cell) for cell in filled if len(cell) < 80)
-            texts = sum(isinstance(typed(cell, separator), str) for cell in filled)
+            words = (cell for cell in filled if not cell.isdecimal() and not format_of(cell))
+            texts = sum(isinstance(typed(cell, separator), str) for cell in words)
             if separator == " " and (known < 3 or re.search(r"[,;\t|]", line)):
                 continue
             if texts > len(filled) / 2 and not any(re.search(r"[\[(]-?\d", c) for c in filled):

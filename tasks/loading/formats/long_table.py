@@ -21,6 +21,7 @@ _STRUCTURE_ID = re.compile(
 )
 _ATOM_NUMBER = re.compile(r"(atom|point|site|particle)(id|index|idx|no)")
 _PER_ATOM = names.SPECIES | names.MAYBE_SPECIES | {"tag", "tags"}
+_SHARD = re.compile(r"\d-of-\d|(^|/)(part|shard|train|test)[-_]?\d*\.|(^|/)part-\d{5}")
 
 Cells = Sequence[Any]
 
@@ -35,13 +36,16 @@ def point_columns(header: Iterable[str]) -> tuple[str, ...]:
 
 
 def structures(
-    header: list[str], table: Iterator[Cells], parse: Callable[[Cells], Record]
+    path: str, header: list[str], table: Iterator[Cells], parse: Callable[[Cells], Record]
 ) -> Iterator[Pending]:
     """Each row of the `table` has a cell for each name, and holds one point."""
     start = list(islice(table, 20))
     per_atom = {column for field in _triples(header) for column in field.columns}
     per_atom |= {name for name in header if names.key(name) in _PER_ATOM}
     ids, seen = _id_columns(header, start), set()
+    if not ids and _SHARD.search(path):  # a shard of some other table is no cloud
+        yield from (partial(parse, cells) for cells in chain(start, table))
+        return
     numbering = [i for i, name in enumerate(header) if _ATOM_NUMBER.fullmatch(names.key(name))]
     for name, group in groupby(chain(start, table), itemgetter(*ids) if ids else lambda _: 0):
         rows = list(islice(group, MAX_POINTS + 1))

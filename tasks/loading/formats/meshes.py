@@ -89,8 +89,11 @@ def _trimesh(piece: Piece) -> Any:
     loaded = trimesh.load(
         io.BytesIO(data), piece.suffix, process=False, skip_materials=True, fix_texture=False
     )
-    parts = loaded.geometry.values() if isinstance(loaded, trimesh.Scene) else [loaded]
-    return _all_of(declared, np.concatenate([np.empty((0, 3)), *(p.vertices for p in parts)]))  # type: ignore[union-attr]
+    parts: Any = loaded.geometry.values() if isinstance(loaded, trimesh.Scene) else [loaded]
+    points = np.concatenate([np.empty((0, 3)), *(part.vertices for part in parts)])
+    if piece.suffix == "stl":  # it repeats a vertex for each triangle that has it
+        return points[np.sort(trimesh.grouping.unique_rows(points / (np.ptp(points) or 1))[0])]
+    return _all_of(declared, points)
 
 
 def _points(piece: Piece) -> Record:

@@ -34,7 +34,9 @@ def rows(piece: Piece) -> Iterator[Pending]:
             return
         header = list(record)
         table = ([*map(pending().get, header)] for pending in found)
-        yield from structures(header, table, lambda cells: dict(zip(header, cells, strict=True)))
+        yield from structures(
+            piece.file.path, header, table, lambda cells: dict(zip(header, cells, strict=True))
+        )
 
 
 def flatten(value: Any, prefix: str = "") -> Record:
@@ -88,8 +90,9 @@ def _chosen_part(document: dict[str, Any], piece: Piece) -> Any:
     if field := piece.around.card.get("field"):
         return document[field]
     parts = [name for name in document if name.lower() in names.SPLIT_OF_WORD]
-    parts = [name for name in parts if isinstance(document[name], list | dict)]
-    return document[piece.around.splits.keep(parts, names.split_in)[0]] if parts else document
+    parts = [n for n in parts if isinstance(document[n], dict) or _holds_objects(document[n])]
+    kept = piece.around.splits.keep(parts, names.split_in)
+    return document[kept[0]] if kept else [] if parts else document
 
 
 def _values(text: str, start: int, stop: int) -> Iterator[Any]:

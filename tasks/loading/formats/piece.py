@@ -1,7 +1,8 @@
 """What a reader is given: a file, or its head or a run of its lines, and what belongs with it."""
 
 import io
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import posixpath
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -30,26 +31,31 @@ class InnerSplits:
     chosen: str | None = None
 
     def choose(self, splits: Iterable[str]) -> str | None:
-        if not (names := list(dict.fromkeys(splits))):
-            return None
+        """The first answer holds for all later files."""
+        names = list(dict.fromkeys(splits))
         self.found |= dict.fromkeys(names)
-        usual = [] if self.required else ["train", *names[: len(names) == 1]]
-        if chosen := next((name for name in (self.wanted, *usual) if name in names), None):
-            self.chosen = chosen if len(names) > 1 or self.chosen is None else self.chosen
-            return chosen
-        if self.required:
-            raise unknown_name("split", self.wanted, self.found)
-        raise InputError(f"There is no train split; choose one of {listed(names)} with --split.")
+        if names and self.chosen is None:
+            usual = [] if self.required else ["train", *names[: len(names) == 1]]
+            self.chosen = next((name for name in (self.wanted, *usual) if name in names), None)
+            if self.chosen is None and self.required:
+                raise unknown_name("split", self.wanted, names)
+            if self.chosen is None:
+                raise InputError(f"There is no train split; choose {listed(names)} with --split.")
+        return self.chosen if names else None
 
-    def keep(self, items: Iterable[T], split_of: Callable[[T], str | None]) -> list[T]:
-        """Those of the chosen split, or all if none has a split."""
-        splits = [(item, split_of(item)) for item in items]
-        chosen = self.choose(split for _, split in splits if split)
-        return [item for item, split in splits if split == chosen]
+    def keep(self, items: Sequence[T], split_of: Callable[[T], str | None]) -> list[T]:
+        """Those of the chosen split, or all if they have no splits."""
+        splits = list(map(split_of, items))
+        named = list(filter(None, splits))
+        # A group called "val" among thousands holds valine.
+        if len(named) < len(items) * (0.1 if "train" in named else 1):
+            return list(items)
+        chosen = self.choose(named)
+        return [item for item, split in zip(items, splits, strict=True) if split == chosen]
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class SplitContext:
     """What the files of a split share. card: its config's entry. many: files, not a few shards."""
 
     scratch: Path
@@ -65,7 +71,7 @@ class Piece:
     """`mates` hold more of its rows, by name. `stop` cuts it short. `content` stands in for it."""
 
     file: DataFile
-    around: Surroundings = field(repr=False)
+    around: SplitContext = field(repr=False)
     mates: Mapping[str, DataFile] = field(default_factory=dict)
     stop: int | None = None
     content: bytes | None = field(default=None, repr=False)
@@ -80,6 +86,11 @@ class Piece:
 
     def mate(self, name: str) -> "Piece":
         return Piece(self.mates[name], self.around)
+
+    def beside(self, relative: str) -> bytes | None:
+        """Another file of the dataset, which the format's `needs` must cover."""
+        path = posixpath.normpath(posixpath.join(posixpath.dirname(self.file.path), relative))
+        return file.read() if (file := self.around.files.get(path)) else None
 
     @contextmanager
     def binary(self) -> Iterator[Any]:

@@ -45,6 +45,9 @@ def parse_pdb(text: str) -> Record:
 
 def parse_mmcif(blocks: Any) -> Record:
     block = next(block for block in blocks if len(block.find_values("_atom_site.Cartn_x")))
+    # Only the atoms are needed, and gemmi refuses a file whose other tables disagree with them.
+    for category in {*block.get_mmcif_category_names()} - {"_atom_site."}:
+        block.find_mmcif_category(category).erase()
     return _record(gemmi.make_structure_from_block(block))
 
 
@@ -54,7 +57,7 @@ def _record(structure: Any, known_only: bool = True) -> Record:
     structure.remove_waters()
     if not len(structure) or not structure[0].count_atom_sites():
         raise BadRowError("has no atoms")
-    atoms = gemmi.FlatStructure(structure)
+    atoms: Any = gemmi.FlatStructure(structure)
     atoms.strings_as_numbers = False
     residues = atoms.residue_names.astype(str)
     # gemmi numbers deuterium after the last element.

@@ -2,7 +2,6 @@
 
 import io
 import json
-import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -28,11 +27,9 @@ class _Buffers:
     piece: Piece
 
     def __getitem__(self, uri: str) -> bytes:
-        folder = posixpath.dirname(self.piece.file.path)
-        path = posixpath.normpath(posixpath.join(folder, unquote(uri)))
-        if not path.lower().endswith(".bin") or path not in self.piece.around.files:
-            raise BadRowError(f"names a buffer that is not in the dataset, {uri[:60]!r}")
-        return self.piece.around.files[path].read()
+        if not uri.endswith(".bin") or (content := self.piece.beside(unquote(uri))) is None:
+            raise BadRowError(f"names a buffer that is no .bin file of the dataset, {uri[:60]!r}")
+        return content
 
 
 def scene(piece: Piece) -> Iterator[Pending]:
@@ -53,7 +50,7 @@ def _vertices(piece: Piece) -> Record:
     graph = trimesh.scene.transforms.SceneGraph(parts["base_frame"])
     for edge in parts["graph"]:
         graph.update(**edge)
-    placed, count = {}, 0
+    placed, count = dict[bytes, None](), 0
     for node in graph.nodes_geometry:
         matrix, name = graph[node]
         vertices = np.asarray(parts["geometry"][name]["vertices"], float)

@@ -125,7 +125,10 @@ def _parse_sdf(text: str) -> Structure:
 
 def _structure(record: Record, frames: int = 1) -> Structure:
     return Structure(
-        *map(record.get, ("positions", "atomic_numbers", "cell", "pbc")),  # type: ignore[arg-type]
+        record["positions"],
+        record.get("atomic_numbers"),
+        record.get("cell"),
+        record.get("pbc"),
         frames=frames,
         notes=record[DECLARED].notes,
         sequence=record.get("sequence"),

@@ -92,6 +92,8 @@ def _frame(comment: str, body: list[str]) -> Record:
         table = np.loadtxt(body, usecols=range(4), ndmin=2)
         declaration = Declaration({"positions": "positions"}, (_TYPES,))
         return {"positions": table[:, 1:], "atom_kind": table[:, 0], DECLARED: declaration}
+    if body and len(body[0].split()) == 3 and POINT.match(body[0]):
+        return {"points": point_lines(body)}
     if re.search(r"(?i)\b(properties|lattice)\s*=", comment):
         return _read(_standard_keys(comment), body)
     if "=" in comment:
@@ -121,7 +123,8 @@ def _symbol(match: re.Match[str]) -> str:
 
 
 def _standard_keys(comment: str) -> str:
-    """ASE knows these in one letter case, and other programs in any."""
+    """ASE knows these in one letter case, and other programs in any. Some put "::" in names."""
+    comment = re.sub(r"(?i)\bproperties\s*=\s*\S+", lambda m: m[0].replace("::", "__"), comment)
     comment = re.sub(
         r"(?i)\b(species:S:1|pos:R:3)", lambda m: m[1][:-4].lower() + m[1][-4:].upper(), comment
     )

@@ -10,7 +10,7 @@ from ....symmetry.kinds import KINDS
 from ..columns.candidates import NAMED, chosen_columns, ranked
 from ..columns.probe import Probe, ambiguous
 from ..columns.reader import Reader, Reading
-from ..errors import BadRowError, listed
+from ..errors import BadRowError, NothingToReadError, listed
 from ..options import MAIN_ROLES, DataOptions
 from ..records.fields import Fields
 from ..records.values import as_array
@@ -73,7 +73,7 @@ def _nothing_to_read(fields: Fields, source: str, detail: str = "") -> InputErro
     *readers, last = map(_reader, MAIN_ROLES)
     *options, last_option = (f"{role}=NAME" for role in MAIN_ROLES)
     detail = detail or "".join(reader.hint(fields) for reader in (*readers, last))
-    return InputError(
+    return NothingToReadError(
         f"{source} has no {', '.join(reader.holds for reader in readers)} or {last.holds}; its "
         f"columns are {listed(fields.stored) or 'none'}. {detail}"
         f"If one holds them, name it with --column {', '.join(options)} or {last_option}."

@@ -20,13 +20,15 @@ from .listing import Listing
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\r?\n(.*?)\r?\n---", re.DOTALL)
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-# The Hub's largest headers, with thousands of configs, have a tenth of these.
+# Room for thousands of configs, each with its features.
 _MOST_BYTES, _MOST_VALUES, _MOST_DEPTH = 16 << 20, 1_000_000, 100
 
 
 @dataclass(frozen=True)
 class DatasetCard:
-    """configs: the entry of each, with the `features` that `dataset_info` gives it."""
+    """configs: the entry of each, with the `features` that `dataset_info` gives it. Where none is
+    declared, the default's has no config_name.
+    """
 
     text: str
     configs: dict[str, dict[str, Any]]
@@ -47,8 +49,8 @@ def read_card(listing: Listing) -> DatasetCard:
         raise InputError("`configs` in README.md must be a list, with a config_name in each entry.")
     infos = [info for info in _as_list(header.get("dataset_info")) if isinstance(info, dict)]
     features = {str(info.get("config_name", "default")): info.get("features") for info in infos}
-    entries = entries or [{"config_name": "default", "features": [*features.values(), None][0]}]
     named = {str(entry["config_name"]): entry for entry in entries}
+    named = named or {"default": {"features": next(iter(features.values()), None)}}
     return DatasetCard(text, {n: {"features": features.get(n)} | e for n, e in named.items()})
 
 

@@ -81,10 +81,11 @@ class Layout:
         raise nothing_readable(source, others)
 
     def named_files(self, files: SplitFiles) -> list[str]:
-        """The other files that a row could name: a table's pictures, and a scene's buffers."""
-        if files.format.name == "glTF":
-            return [path for path in self._listing.files if path.lower().endswith(".bin")]
-        return self._pictures if files.format.holds in ("table", "arrays") else []
+        """The other files that a row could name: a table's pictures, or a scene's buffers."""
+        if files.format.holds in ("table", "arrays"):
+            return self._pictures
+        needed = [p for p in self._paths if files.format.needs and p.endswith(files.format.needs)]
+        return needed + [p for p in files.ignored if files.sidecars and format_of(p) is IMAGE]
 
     @cached_property
     def _pictures(self) -> list[str]:
@@ -97,7 +98,7 @@ class Layout:
         entry = self.entry(config)
         if self._listing.location == "file":
             return {"train": self._choose(self._listing.files)}
-        if not entry or (entry.keys() == {"config_name", "features"} and self._under(config)):
+        if not entry or ("config_name" not in entry and self._under(config)):
             return self._implied_splits(config)
         self._refuse_script()
         base = posixpath.normpath(str(entry.get("data_dir") or "").strip("/"))

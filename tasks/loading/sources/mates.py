@@ -2,11 +2,11 @@
 
 import posixpath
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
 from ..containers.compression import is_compressed
-from ..formats import DEEPMD, FORMATS, IMAGE, JSON, NUMPY, Format, suffix_of
+from ..formats import DEEPMD, FORMATS, IMAGE, JSON, NUMPY, TEXT, Format, suffix_of
 from ..records import names
 
 # For each file that leads a row or a run of rows, the others by name.
@@ -71,6 +71,9 @@ def _join_systems(mates: Mates, leaders: list[str], paths: Collection[str]) -> N
 def _join_quantities(mates: Mates, paths: list[str]) -> None:
     """As in coords.npy and forces.npy, x_test.npy and y_test.npy, or points/7.npy and seg/7.npy."""
     parsed = {path: _quantity(path) for path in paths}
+    if not all(name for path, (name, _) in parsed.items() if "/" in path):
+        # Beside other folders, "cell" or "y" is a class.
+        parsed = {path: _quantity(path, folders=False) for path in paths}
     groups = defaultdict(list)
     for path, (_, rest) in parsed.items():
         groups[rest].append(path)
@@ -84,18 +87,26 @@ def _join_quantities(mates: Mates, paths: list[str]) -> None:
         samples = samples or [path for path in folder if not parsed[path][0]]
         if len(samples) == 1 < len(folder) <= _MOST_QUANTITIES:
             own = {} if mates[samples[0]] else {parsed[samples[0]][0] or "data": samples[0]}
-            rest = (path for path in folder if path != samples[0])
-            _join(mates, samples[0], own | {posixpath.basename(_bare(p)): p for p in rest})
-    # What is measured on samples is never read as samples, even where it has lost them.
-    for path in (p for p in paths if p in mates and not mates[p] and parsed[p][0]):
-        if not names.holds_samples(parsed[path][0]):
-            mates[path] = {parsed[path][0]: path}
+            others = (path for path in folder if path != samples[0])
+            _join(mates, samples[0], own | {posixpath.basename(_bare(p)): p for p in others})
+    for path, (name, _) in parsed.items():
+        if mates.get(path) == {} and name and not names.holds_samples(name):
+            mates[path] = {name: path}
 
 
-def _quantity(path: str) -> tuple[str, tuple[str, ...]]:
+def is_measured(path: str, mates: Mates) -> bool:
+    """Whether it holds something measured on samples, such as forces, and they were not found."""
+    return [*mates[path].values()] == [path] and not any(map(names.holds_samples, mates[path]))
+
+
+def is_named_points(path: str) -> bool:
+    return suffix_of(path) in ("npy", "txt") and names.core(_quantity(path)[0]) in names.POSITIONS
+
+
+def _quantity(path: str, folders: bool = True) -> tuple[str, tuple[str, ...]]:
     """The quantity that the file's name, or its folder's, stands for; and the rest of the path."""
     parts = _bare(path).split("/")
-    for depth in range(len(parts) - 1, max(len(parts) - 3, -1), -1):
+    for depth in reversed(range(0 if folders else len(parts) - 1, len(parts))):
         words = _WORD.findall(parts[depth])
         own = [word for word in words if word.lower() in _MEASURED or names.holds_samples(word)]
         if own and (depth == len(parts) - 1 or own == words != ["data"]):
@@ -110,46 +121,27 @@ def _join_namesakes(mates: Mates, formats: Mapping[str, Format], others: list[st
     rows: dict[str, dict[str, str]] = defaultdict(dict)
     for path in (*mates, *others):
         plain = posixpath.splitext(path)[0] if is_compressed(path) else path
-        if (ending := _ENDING.search(plain)) and formats.get(path, JSON).holds != "files":
-            rows[plain[: ending.start()]][ending[0][1:].lower()] = path
+        if (match := _ENDING.search(plain)) and formats.get(path, JSON).holds != "files":
+            rows[plain[: match.start()]][match[0][1:].lower()] = path
     shared = [row for row in rows.values() if len(row) > 1]
-    counts = Counter(ending for row in shared for ending in row)
-    # Two files may share a name by chance, and cat.png and dog.png are no parts of a row "pets".
-    if 2 * len(shared) <= len(rows) - _MOST_QUANTITIES * (len(shared) >= 8) or not shared:
-        return
-    for row in shared:
-        row = {
-            end: path
-            for end, path in row.items()
-            if 2 * counts[end] > len(shared) or "." not in end
-        }
-        data = [end for end, path in row.items() if path in formats]
-        if not data or (len(shared) < 2 and sum("." in end for end in row) > 1):
+    # A few files may share a name by chance.
+    for row in shared if len(shared) > max(1, len(rows) / 2) else ():
+        known = {ending: formats.get(path) for ending, path in row.items()}
+        if not (data := {ending: form for ending, form in known.items() if form}):
             continue
-        leader = row[min(data, key=lambda end: _precedence(end, formats[row[end]]))]
-        form = formats[leader]
-        pictures = sum(formats.get(path) is IMAGE for path in row.values())
-        for end, path in row.items():
-            known = formats.get(path)
-            if known is IMAGE and form is IMAGE and pictures > 1:
-                _join(mates, leader, {end: path})
-            elif (
-                path != leader
-                and known in (None, JSON, NUMPY)
-                and (form.holds != "table" or not known)
-            ):
-                name = end.rpartition(".")[0] or ("data" if known is NUMPY else end)
-                _join(mates, leader, {name: path})
+        first = min(data, key=lambda ending: _precedence(ending, data[ending]))
+        main, pictures = data[first], [ending for ending in data if data[ending] is IMAGE]
+        if main is IMAGE and len(pictures) > 1:
+            _join(mates, row[first], {ending: row[ending] for ending in pictures})
+        for ending, form in known.items():
+            if ending != first and (not form or (form in (JSON, NUMPY) and main.holds != "table")):
+                name = ending.rpartition(".")[0] or ("data" if form is NUMPY else ending)
+                _join(mates, row[first], {name: row[ending]})
 
 
-def _precedence(ending: str, form: Format) -> tuple[object, ...]:
+def _precedence(ending: str, form: Format) -> tuple[bool, int, int, int]:
     """A photograph comes before its mask, which is never stored with loss."""
     word, _, suffix = ending.rpartition(".")
-    kinds = ("shapes", "pictures", "arrays", "table")
-    is_note = word in _MEASURED or form.suffixes == ("txt",)
-    return (
-        is_note,
-        kinds.index(form.holds),
-        FORMATS.index(form),
-        (*form.suffixes, suffix).index(suffix),
-    )
+    is_note = word in _MEASURED or form is TEXT
+    kind = ("shapes", "pictures", "arrays", "table").index(form.holds)
+    return is_note, kind, FORMATS.index(form), (*form.suffixes, suffix).index(suffix)

@@ -10,7 +10,7 @@ from ..containers.files import DataFile
 from ..formats import CSV, FORMATS, IMAGE, JSON, JSON_LINES, PARQUET, TEXT, Format, format_of
 from ..limits import SMALL_BYTES
 from ..records import names
-from .mates import ANNOTATIONS, Mates, find_mates
+from .mates import ANNOTATIONS, Mates, find_mates, is_measured, is_named_points
 
 _SIDECAR = re.compile(r"(^|/)(metadata\.(csv|jsonl|parquet)|id_prop\.csv)(\.\w+)?$", re.IGNORECASE)
 _NOT_DATA = re.compile(
@@ -24,7 +24,9 @@ _FIGURES = 16
 # More tables than this annotate one file each, and do not list them all.
 _MOST_TABLES = 8
 _PICTURE_FOLDERS = {"images", "image", "imgs", "img", "jpegimages"}
-_PREVIEWS = re.compile(r"(?<![a-z])(preview|thumb(nail)?|render(ing)?|texture|seg_img)s?(?![a-z])")
+_PREVIEWS = re.compile(r"(?<![a-z])(preview|thumb(nail)?)s?(?![a-z])")
+# As train.txt lists the files of one split.
+_LIST = re.compile(rf"(?<![a-z])({'|'.join(names.SPLIT_OF_WORD)})\.txt$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -74,63 +76,45 @@ def main_format(files: Mapping[str, DataFile]) -> SplitFiles | None:
     rest = sorted(data.keys() - set(chosen))
     sidecars = [path for path in formats if main.holds != "table" and is_sidecar(path)]
     if main.holds != "table" and (len(chosen) > 1 or main.holds == "files"):
-        tables = [p for p in rest if data[p] in (CSV, JSON_LINES, PARQUET) or _is_list(p, data[p])]
+        tables = [p for p in rest if data[p] in (CSV, JSON_LINES, PARQUET) or _LIST.search(p)]
         if not sidecars and len(tables) <= _MOST_TABLES:
             sidecars = [path for path in tables if files[path].size < SMALL_BYTES]
     ignored = [path for path in rest if data[path] is not TEXT or main is TEXT]
     return SplitFiles(main, chosen, mates, sidecars, ignored)
 
 
-def _is_list(path: str, known: Format) -> bool:
-    """Of the files of one split, as train.txt is."""
-    last = re.split(r"[^a-z]+", path.lower().removesuffix(".txt"))[-1]
-    return known is TEXT and last in names.SPLIT_OF_WORD
-
-
 def _without_illustrations(data: dict[str, Format], mates: Mates) -> dict[str, Format]:
-    counts = Counter(data.values())
     pictures = [path for path, known in data.items() if known is IMAGE]
-    shapes = sum(count for known, count in counts.items() if known.holds == "shapes")
-    others = len(data) - len(pictures) - counts[TEXT] * (counts[TEXT] < _FIGURES)
-    if shapes >= min(_FIGURES, len(pictures)) or (
-        others and len(pictures) < _FIGURES and not any(mates[p] for p in pictures)
-    ):
-        left_out = set(pictures)
-    else:
-        left_out = {path for path in pictures if others and _PREVIEWS.search(path.lower())}
-        if left_out and others < sum(counts[note] for note in _NOTES[:-1]) + 1:
-            left_out = set()
-    data = {path: known for path, known in data.items() if path not in left_out}
-    # Text is a cloud only where nothing else is data.
     texts = {
-        path: TEXT for path, known in data.items() if known is TEXT and not _is_list(path, known)
+        path: known for path, known in data.items() if known is TEXT and not _LIST.search(path)
     }
-    rest = {path: known for path, known in data.items() if known is not TEXT}
+    rest = {path: known for path, known in data.items() if known not in (IMAGE, TEXT)}
+    shapes = sum(known.holds == "shapes" or is_named_points(path) for path, known in data.items())
+    are_figures = len(pictures) < _FIGURES and not any(map(mates.get, pictures))
+    if (shapes and shapes >= min(_FIGURES, len(pictures))) or (
+        are_figures and (rest or len(texts) >= _FIGURES)
+    ):
+        pictures = []
+    elif rest or texts:
+        pictures = [path for path in pictures if not _PREVIEWS.search(path.lower())]
+    rest |= dict.fromkeys(pictures, IMAGE)
+    # Text is a cloud only where nothing else is data.
     is_data = all(known in _NOTES for known in rest.values()) and len(texts) > 4 * len(rest)
     return texts if is_data else rest
 
 
 def _without_twins(paths: list[str], mates: Mates) -> list[str]:
     """A mask is neither another row nor another class, and a CONTCAR is its POSCAR relaxed."""
-    folders = {path: set(path.lower().split("/")[:-1]) for path in paths}
-    pictures = [path for path in paths if not folders[path] & ANNOTATIONS]
-    if pictures and all(folders[path] & _PICTURE_FOLDERS for path in pictures):
-        paths = pictures
-    stems = {posixpath.splitext(path)[0] for path in paths}
+    folders = {folder: set(folder.lower().split("/")) for folder in map(posixpath.dirname, paths)}
+    plain = {folder for folder, parts in folders.items() if not parts & ANNOTATIONS}
+    if plain and all(folders[folder] & _PICTURE_FOLDERS for folder in plain):
+        paths = [path for path in paths if posixpath.dirname(path) in plain]
+    stems = {path: posixpath.splitext(path)[0] for path in paths}
+    known = set(stems.values())
 
-    def is_twin(path: str) -> bool:
-        stem = posixpath.splitext(path)[0]
+    def is_twin(stem: str) -> bool:
         start, _, last = stem.replace("-", "_").rpartition("_")
-        is_mask = last.lower() in ANNOTATIONS and stem[: len(start)] in stems
-        is_measured = (
-            bool(mates[path])
-            and not any(map(names.holds_samples, mates[path]))
-            and [*mates[path].values()] == [path]
-        )
-        return (
-            is_mask
-            or is_measured
-            or ("POSCAR" in stem and stem.replace("POSCAR", "CONTCAR") in stems)
-        )
+        is_mask = last.lower() in ANNOTATIONS and stem[: len(start)] in known
+        return is_mask or ("POSCAR" in stem and stem.replace("POSCAR", "CONTCAR") in known)
 
-    return [path for path in paths if not is_twin(path)] or paths
+    return [p for p in paths if not is_twin(stems[p]) and not is_measured(p, mates)] or paths

@@ -15,10 +15,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ....symmetry.errors import InputError
 from ..containers.files import HeadEnded, ahead
-from ..errors import BadRowError, brief, is_verdict_on_data, reading
-from ..formats import Format, Pending, Run
+from ..errors import BadRowError, NothingToReadError, brief, is_verdict_on_data, reading
+from ..formats import Format, Pending, Stretch
 from ..formats.mates import mate_columns
 from ..formats.piece import Piece
 from ..limits import LimitError
@@ -74,7 +73,7 @@ class FileTable:
             if len(first) == _ROWS_TO_GIVE_UP_AFTER and not self.columns:
                 break
         if all(row.problem for row in first):
-            raise InputError(f"No row can be read: {first[0].where} {first[0].problem}.")
+            raise NothingToReadError(f"No row can be read: {first[0].where} {first[0].problem}.")
         self._begun: Iterator[Row] | None = chain(first, rows)
 
     def draw(self, essential: Collection[str], extra: Collection[str]) -> Draw:
@@ -137,9 +136,9 @@ class FileTable:
     def _count(self, piece: Piece) -> int:
         if self._format.access == "single":
             return 1
-        return sum(each.rows if isinstance(each, Run) else 1 for each in self._records(piece))
+        return sum(each.rows if isinstance(each, Stretch) else 1 for each in self._records(piece))
 
-    def _records(self, piece: Piece) -> Iterator[Pending | Run]:
+    def _records(self, piece: Piece) -> Iterator[Pending | Stretch]:
         with reading(piece.file, self._format.name), suppress(HeadEnded):
             yield from self._format.records(piece)
 
@@ -147,10 +146,10 @@ class FileTable:
         end = taken = 0
         with closing(self._records(piece)) as records:  # type: ignore[type-var]
             for each in records:
-                start, end = end, end + (each.rows if isinstance(each, Run) else 1)
+                start, end = end, end + (each.rows if isinstance(each, Stretch) else 1)
                 if places[taken] < end:
                     for place in places[taken : (taken := bisect_left(places, end))]:
-                        run = isinstance(each, Run)
+                        run = isinstance(each, Stretch)
                         yield place, partial(each.read, place - start) if run else each  # type: ignore[union-attr,misc]
                     if taken == len(places):
                         return
@@ -158,7 +157,8 @@ class FileTable:
     def _rows(
         self, cluster: int, piece: Piece, start: int, numbers: list[int], count: int
     ) -> Iterator[Row]:
-        path, shared = piece.file.path, None
+        path = piece.file.path
+        described = self._describe(path)
         for place, pending in self._pending(piece, [number - start for number in numbers]):
             where = f"row {place} of {path}" if count > 1 else path
             where = where if piece.content is None else f"a row of {path}"
@@ -166,7 +166,8 @@ class FileTable:
             try:
                 if not piece.file.size:
                     raise BadRowError("is empty")
-                shared = shared or self._describe(path) | mate_columns(piece, self._format)
+                shared = mate_columns(piece, self._format) if count == 1 else {}
+                shared = described | shared
                 values = pending()
                 values |= {name: value for name, value in shared.items() if name not in values}
             except LimitError as error:

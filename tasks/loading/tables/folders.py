@@ -6,12 +6,14 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache, partial
+from operator import itemgetter
 
 from ....symmetry.errors import InputError
 from ....symmetry.results import Caveat
 from ..errors import BadRowError, reading
-from ..formats import TEXT, Run, format_of
-from ..formats.piece import Piece, Surroundings
+from ..formats import TEXT, Stretch, format_of
+from ..formats.piece import Piece, SplitContext
 from ..records import DECLARED, Record, names
 from ..sources.split_files import SplitFiles, is_sidecar
 
@@ -30,37 +32,35 @@ _ENTRY = re.compile(r"(?:pdb)?(?!\d{4})([1-9][a-z\d]{3})(?![a-z\d])[^/]*\.(pdb|e
 
 
 def describe_files(
-    files: SplitFiles, around: Surroundings
+    files: SplitFiles, around: SplitContext
 ) -> tuple[SplitFiles, Describe, list[Caveat]]:
     """Also the files that remain, since a table may list only some, or give them splits."""
     described: dict[str, Record] = {}
     split_of: dict[str, str | None] = {}
-    used, caveats, paths = [], [], files.paths
-    for sidecar in (
-        files.sidecars if len(paths) > 1 and not around.card.get("drop_metadata") else ()
-    ):
-        column, lines = _read_sidecar(Piece(around.files[sidecar], around), paths)
-        for path, line in lines.items():
-            stated = next((str(v) for k, v in line.items() if k.lower() == "split" and v), "")
-            split_of[path] = names.split_in(stated) or stated or _split_of_table(sidecar)
-            described[path] = described.get(path, {}) | line
-        used += [sidecar] * bool(lines)
-        if lines and not is_sidecar(sidecar) and not caveats:
+    used, unused, caveats, paths = list[str](), list[str](), list[Caveat](), files.paths
+    # A metadata table describes only the files below it.
+    homes = {t: t[: t.rfind("/") + 1] * is_sidecar(t) for t in files.sidecars if len(paths) > 1}
+    tables = {
+        t: below for t, home in homes.items() if (below := [p for p in paths if p.startswith(home)])
+    }
+    for table, below in () if around.card.get("drop_metadata") else tables.items():
+        column, lines = _read_sidecar(Piece(around.files[table], around), below)
+        (used if lines else unused).append(table)
+        described |= {path: described.get(path, {}) | line for path, line in lines.items()}
+        if lines and not is_sidecar(table):
+            split_of |= {path: _split_of(table, line) for path, line in lines.items()}
             message = (
-                f"{sidecar} was joined to the files that its column {column!r} names. To read the "
+                f"{table} was joined to the files that its column {column!r} names. To read the "
                 "files alone, give their folder or a pattern with --config."
             )
-            caveats.append(Caveat("table_joined", message))
-    if any(split_of.values()):
-        paths = around.splits.keep(paths, split_of.get)
+            caveats = caveats or [Caveat("table_joined", message)]
+    paths = around.splits.keep(paths, split_of.get) if split_of else paths
     # As in `datasets`, a metadata table is the list of the rows.
-    listed = any(posixpath.basename(path).lower().startswith("metadata.") for path in used)
-    unlisted = [path for path in paths if listed and path not in described]
-    paths = [path for path in paths if not listed or path in described]
-    labelled = any(described.values()) and (
-        listed or any("label" in each for each in described.values())
-    )
-    classes = {} if labelled or around.card.get("drop_labels") else _class_folders(paths)
+    if any("metadata." in table.lower() for table in filter(is_sidecar, used)):
+        paths = [path for path in paths if path in described]
+    unlisted = set(files.paths).difference(paths, described)
+    no_classes = any(map(is_sidecar, tables.keys() - unused)) or around.card.get("drop_labels")
+    classes = {} if no_classes else _class_folders(paths)
 
     def describe(path: str, one_row_each: bool) -> Record:
         record: Record = {FILE_COLUMN: path} if len(files.paths) > 1 else {}
@@ -73,12 +73,13 @@ def describe_files(
             record["label"] = classes[path]
         return record | described.get(path, {})
 
-    ignored = [path for path in files.ignored if path not in used] + unlisted
+    ignored = sorted({*files.ignored, *unused, *unlisted}.difference(used))
     return replace(files, paths=paths, sidecars=used, ignored=ignored), describe, caveats
 
 
-def _split_of_table(path: str) -> str | None:
-    return None if is_sidecar(path) else names.split_in(posixpath.basename(path))
+def _split_of(table: str, line: Record) -> str | None:
+    stated = next((str(value) for name, value in line.items() if name.lower() == "split"), "")
+    return names.split_in(stated or posixpath.basename(table))
 
 
 def _class_folders(paths: Sequence[str]) -> dict[str, str | None]:
@@ -103,36 +104,30 @@ def _class_names(folder: str) -> Iterator[str]:
 
 def _read_sidecar(piece: Piece, paths: Sequence[str]) -> tuple[str, dict[str, Record]]:
     """The column that names the files, and the rest of each file's line."""
-    table, records = piece.file.path, []
+    table, records, exact = piece.file.path, list[Record](), set(paths)
     # Any other table is only a guess, and may be anything.
-    with (
-        suppress(*[InputError] * (not is_sidecar(table))),
-        reading(piece.file, "as a table of files"),
-    ):
+    with suppress(*[InputError] * (not is_sidecar(table))), reading(piece.file, "as a table"):
         records = _lines(piece)
-    home, spellings = posixpath.dirname(table), _spellings(paths)
+    if not records:
+        return "", {}
+    home, spellings = posixpath.dirname(table), cache(partial(_spellings, paths))
 
     def file_of(value: object) -> str | None:
         relative = posixpath.normpath(str(value).strip().replace("\\", "/"))
-        return spellings.get(posixpath.normpath(posixpath.join(home, relative))) or spellings.get(
-            relative
-        )
+        whole = posixpath.normpath(posixpath.join(home, relative))
+        return whole if whole in exact else spellings().get(whole) or spellings().get(relative)
 
-    def fit(column: str) -> tuple[bool, int]:
-        found = {file_of(record.get(column)) for record in records} - {None}
-        named = bool(_NAMES_A_FILE & {*names.words(column)})
+    def files_named(column: str) -> int:
         # A running number may match the names of the files by chance.
-        count = len(found) * (named or not isinstance(records[0][column], int))
-        return bool(count) and names.key(column) == "filename", count
+        if isinstance(records[0][column], int) and not _NAMES_A_FILE & {*names.words(column)}:
+            return 0
+        return len({file_of(record.get(column)) for record in records} - {None})
 
-    column = max(records[0] if records else [""], key=lambda c: fit(c) if records else ())
-    lines = {path: record for record in records if (path := file_of(record.pop(column, "")))}
-    if is_sidecar(table) and not lines:
-        raise InputError(
-            f"{table} names none of the files; give it a file_name column, or rename it."
-        )
-    is_about_them = is_sidecar(table) or (lines and 2 * len(lines) > min(len(records), len(paths)))
-    return column, lines if is_about_them else {}
+    columns = [name for name in records[0] if names.key(name) == "filename"] or list(records[0])
+    count, column = max(((files_named(name), name) for name in columns), key=itemgetter(0))
+    if not count or not (is_sidecar(table) or 2 * count > min(len(records), len(paths))):
+        return column, {}
+    return column, {path: each for each in records if (path := file_of(each.pop(column, "")))}
 
 
 def _lines(piece: Piece) -> list[Record]:
@@ -147,9 +142,11 @@ def _lines(piece: Piece) -> list[Record]:
         more = [f"target {n + 1}" for n in range(1, first.count(separator))]
         card = {"names": ["id", "target", *more], "sep": separator}
     records = []
-    for found in form.records(Piece(piece.file, Surroundings(piece.around.scratch, card=card))):
+    for found in form.records(Piece(piece.file, SplitContext(piece.around.scratch, card=card))):
         with suppress(BadRowError):
-            records += map(found.read, range(found.rows)) if isinstance(found, Run) else [found()]
+            records += (
+                map(found.read, range(found.rows)) if isinstance(found, Stretch) else [found()]
+            )
     return [{name: value for name, value in each.items() if name != DECLARED} for each in records]
 
 
@@ -163,4 +160,4 @@ def _spellings(paths: Sequence[str]) -> dict[str, str | None]:
         stems |= {posixpath.splitext(end)[0] for end in ends} | {posixpath.dirname(e) for e in ends}
         for spelling in (ends | stems) - {""}:
             found[spelling] = None if spelling in found else path
-    return found | dict(zip(paths, paths, strict=True))
+    return found

@@ -10,9 +10,9 @@ from ....symmetry.results import Caveat
 from ..containers.archives import list_tar, list_zip
 from ..containers.compression import is_compressed, unpacked
 from ..containers.files import DataFile, ahead
-from ..errors import listed, reading
+from ..errors import NothingToReadError, listed, reading
 from ..formats import IMAGE, PARQUET, TAR, Format, format_of
-from ..formats.piece import InnerSplits, Piece, Surroundings
+from ..formats.piece import InnerSplits, Piece, SplitContext
 from ..sources.card import declared_columns
 from ..sources.layout import Layout, nothing_readable
 from ..sources.listing import Listing
@@ -35,7 +35,7 @@ class OpenSplit:
     """partial: only some archives, or their heads, are within the budget."""
 
     files: SplitFiles
-    around: Surroundings
+    around: SplitContext
     caveats: list[Caveat] = field(default_factory=list)
     partial: bool = False
     archives: dict[str, int] = field(default_factory=dict)  # the number of each member's
@@ -81,14 +81,7 @@ class OpenSplit:
         splits, files, caveats = self.around.splits, self.files, list(self.caveats)
         if splits.required and splits.chosen is None:
             splits.choose(["train"])
-        if files.ignored:
-            message = (
-                f"{len(files.paths):,} {files.format.name} file(s) were read, but not "
-                f"{listed(files.ignored, 5)}. Audit others with --config PATH, or a pattern "
-                "such as '*.png'."
-            )
-            caveats.append(Caveat("files_ignored", message))
-        return caveats
+        return caveats + [Caveat("files_ignored", _about_ignored(files))] * bool(files.ignored)
 
 
 @contextmanager
@@ -103,7 +96,7 @@ def open_split(
     card, splits = layout.entry(config), InnerSplits(split, split not in layout.splits(config))
     files = layout.files(config, split)
     files = replace(files, paths=files.paths[:most_files])
-    opened = OpenSplit(files, Surroundings(listing.scratch, listing.files, card, splits))
+    opened = OpenSplit(files, SplitContext(listing.scratch, listing.files, card, splits))
     opened.names_files = files.format.holds == "table" and bool(layout.named_files(files))
     if listing.links:
         opened.caveats.append(Caveat("links_not_followed", listing.about_links()))
@@ -117,7 +110,19 @@ def open_split(
         if opened.files.format.holds == "files":
             raise InputError(f"{opened.files.paths[0]} lies too deep in archives; unpack it first.")
         _gather(opened, request)
-        yield opened
+        try:
+            yield opened
+        except NothingToReadError as error:
+            if not opened.files.ignored:
+                raise
+            raise NothingToReadError(f"{error} {_about_ignored(opened.files)}") from error
+
+
+def _about_ignored(files: SplitFiles) -> str:
+    return (
+        f"{len(files.paths):,} {files.format.name} file(s) were read, but not "
+        f"{listed(files.ignored, 5)}. Audit others with --config PATH, or a pattern like '*.png'."
+    )
 
 
 def _unpack(opened: OpenSplit, request: Request, stack: ExitStack) -> None:

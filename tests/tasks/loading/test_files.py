@@ -433,7 +433,8 @@ def test_of_an_archive_with_splits_only_train_is_read(tmp_path, read, m):
         archive.writestr("set/test.parquet", table(m)[:3].to_parquet())
     loaded = read(tmp_path / "set.zip")
     m.check(loaded)
-    assert "not set.zip/set/test.parquet" in loaded.warnings[0].message
+    assert "the splits train, test, and train was read" in loaded.warnings[0].message
+    assert read(tmp_path / "set.zip", split="test").rows_total == 3
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "latin-1"])

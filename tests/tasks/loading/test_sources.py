@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 from dataclasses import asdict, replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,9 +12,6 @@ import pytest
 from symaudit.symmetry.errors import InputError
 from symaudit.tasks.loading import DataOptions, Target, load, parse_size, resolve
 from symaudit.tasks.loading.sources import fingerprint
-from symaudit.tasks.loading.sources.address import parse_source
-from symaudit.tasks.loading.sources.layout import Layout
-from symaudit.tasks.loading.sources.listing import list_files
 
 
 @pytest.fixture
@@ -33,40 +29,6 @@ def dataset(parquet, m):
 def only(source, **options):
     [target] = resolve(str(source), DataOptions(**options))
     return target
-
-
-@pytest.mark.parametrize(
-    ("paths", "header"),
-    [
-        (["a.parquet", "deep/er/b.parquet", ".hidden/c.parquet", "__x__/d.parquet"], None),
-        (["data/full-00000-of-00001.parquet", "data/val-00000-of-00001.parquet"], None),
-        (["my_train_1.parquet", "dev.parquet", "latest.parquet"], "license: mit"),
-        (["train/0.parquet", "x/testing/0.parquet", "x/contest/0.parquet"], None),
-        (["a/1.parquet", "b/1.parquet"], "configs:\n- {config_name: c, data_files: 'a/*'}"),
-        (["a/b/1.parquet", "2.parquet"], "configs:\n- {config_name: c, data_files: ['a/**']}"),
-        (
-            ["a/train.parquet", "a/test.parquet", "b/train.parquet"],
-            "configs:\n- {config_name: c, data_dir: a}",
-        ),
-        (
-            ["1.parquet", "a/1.parquet", "a/2.parquet", "a/3.parquet"],
-            "configs:\n- {config_name: c, data_dir: a, data_files: [{split: x, path: '[12].*'}]}",
-        ),
-    ],
-)
-def test_splits_are_those_that_datasets_finds(dataset, tmp_path, paths, header):
-    from datasets import load_dataset_builder
-
-    source = dataset(tmp_path / "set", paths, header)
-    config = load_dataset_builder(str(source)).config
-    expected = {
-        str(split): sorted(Path(file).relative_to(source).as_posix() for file in files)
-        for split, files in config.data_files.items()
-    }
-    with list_files(parse_source(str(source))) as listing:
-        layout = Layout(listing)
-        assert layout.default_config() == config.name
-        assert layout.splits(config.name) == expected
 
 
 def test_without_a_train_split_the_choice_is_the_users(dataset, tmp_path, refusal):

@@ -18,7 +18,7 @@ from ...records.fields import Field
 from ...records.values import as_array, as_flags, as_numbers, as_species, is_missing
 from .cells import CellReader
 from .companions import Companions
-from .plausibility import LONGEST_BOND, SHORTEST_BOND, look_like_types, typical_bond
+from .plausibility import are_crowded, look_like_types
 from .points import CloudReader
 
 _MOMENTA = Caveat(
@@ -111,7 +111,7 @@ class PointLayout:
         if cell is None:
             return replace(reader, species=species), chosen, caveats + [_NO_CELL] * self._periodic()
         stated = cell.fractional or cell.cartesian or field.role or self.options.coordinates
-        if not stated and self._holds_fractions(cell):
+        if not stated and self._holds_fractions(cell, species):
             cell = replace(cell, fractional=True)
             message = (
                 f"The values of {field.name!r} lie within 1, so they are read as fractions of the "
@@ -199,9 +199,9 @@ class PointLayout:
             return None
         return self._cell_reader(self.probe.only(full or fitting, as_numbers).field)
 
-    def _holds_fractions(self, cell: CellReader) -> bool:
+    def _holds_fractions(self, cell: CellReader, species: Field | None) -> bool:
         """As lengths, such values would crowd every row's atoms into a corner of its cell."""
-        rows = self.probe.tried(replace(self.bare, cell=cell))
+        rows = self.probe.tried(replace(self.bare, cell=cell, species=species))
         spans = [
             (np.abs(row.positions).max(), np.linalg.norm(row.cell, axis=1).mean())
             for row in rows
@@ -209,11 +209,9 @@ class PointLayout:
         ]
         crystals = bool(self._species and spans)
         # Fractions may be rounded up past 1. In a cell of side 2 or less, lengths look the same.
-        if not (crystals and all(top <= 1.001 and side > 2 for top, side in spans)):
-            return False
-        # A small molecule at the corner of its box has bonds as it is, and none as fractions.
-        placed = self.probe.tried(replace(self.bare, cell=replace(cell, fractional=True)))
-        return not (typical_bond(rows) > SHORTEST_BOND and typical_bond(placed) > LONGEST_BOND)
+        within = all(top <= 1.001 and side > 2 for top, side in spans)
+        # A small molecule at the corner of its box lies within 1 too, but has its bonds.
+        return crystals and within and are_crowded(rows)
 
     def _periodic(self) -> bool:
         if any(c.field.core in names.CELLS - {"box"} for c in self.companions.cells):

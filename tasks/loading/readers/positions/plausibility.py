@@ -12,7 +12,9 @@ from ...errors import listed
 from ...records.structure import Structure
 
 # In angstroms. The shortest bond, of H2, is 0.74, and the longest, of Cs2, is 4.65.
-SHORTEST_BOND, LONGEST_BOND = 0.7, 4.7
+_SHORTEST_BOND, _LONGEST_BOND = 0.7, 4.7
+# A triple bond has 0.77 of the length of a single one.
+_TIGHTEST_BOND = 0.75
 _BOHRS_PER_ANGSTROM = 1.8897
 # Enough for a median, at a cost that does not grow with the sample.
 _ROWS, _ATOMS = 64, 16
@@ -26,10 +28,10 @@ def look_like_types(rows: Sequence[NDArray[np.int64]]) -> bool:
     return len(found) > 1 and (counted or (helium and max(found) <= 2 * len(found)))
 
 
-def typical_bond(rows: Sequence[Structure]) -> float:
-    """The median distance from an atom to its nearest."""
-    distances = _nearest(rows)[0]
-    return float(np.median(distances)) if len(distances) else np.nan
+def are_crowded(rows: Sequence[Structure]) -> bool:
+    """Whether most atoms are far closer to the next than their sizes allow."""
+    distances, expected = _nearest(rows)
+    return not len(distances) or bool(np.median(distances / expected) < _TIGHTEST_BOND)
 
 
 def doubts(rows: Sequence[Structure]) -> list[Caveat]:
@@ -52,7 +54,7 @@ def doubts(rows: Sequence[Structure]) -> list[Caveat]:
     bond, stretch = np.median(distances), np.percentile(distances / expected, [25, 75])
     in_bohr = np.allclose(stretch, _BOHRS_PER_ANGSTROM, rtol=0.1)
     # Rows that were scaled a little, or jittered, keep their shape and pose.
-    if in_bohr or not SHORTEST_BOND / 2 < bond < LONGEST_BOND:
+    if in_bohr or not _SHORTEST_BOND / 2 < bond < _LONGEST_BOND:
         message = (
             f"An atom's nearest neighbour is typically {bond:.3g} away, which is no bond in "
             f"angstroms{' but is one in bohr' * in_bohr}. Lengths are not converted. If these "

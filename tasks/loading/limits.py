@@ -14,7 +14,7 @@ KEPT_POINTS = 2048
 # Measured data packs 2 to 30 times. A file that swells far more costs time and memory for nothing.
 MAX_SWELLING = 100
 # Whatever it holds, this much is parsed in a few seconds.
-SMALL_BYTES = 16 << 20
+SMALL_BYTES = 8 << 20
 
 
 class LimitError(InputError):

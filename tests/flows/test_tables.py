@@ -88,6 +88,7 @@ OTHER_VALUES = {
     "unit": "batch",
     "by": "family",
     "columns": ["positions=moved"],
+    "coordinates": "fractional",
     "atoms": "species=C,N,O",
     "group": "o3",
     "effort": "quick",
@@ -107,7 +108,11 @@ def is_stale(servers, tmp_path):
     data = write_molecules(tmp_path / "keyed", rows=40)
     columns = pq.read_table(data / "data").to_pydict()
     moved = (np.array(columns["positions"]) + 1).tolist()
-    write_table(data, columns | {"moved": moved, "batch": np.arange(40) // 2})
+    write_table(
+        data,
+        columns
+        | {"moved": moved, "cell": [(20 * np.eye(3)).tolist()] * 40, "batch": np.arange(40) // 2},
+    )
 
     def result(**changes):
         settings = Settings(tests=[], **changes)

@@ -14,8 +14,8 @@ from ..records import Record
 if TYPE_CHECKING:
     from .piece import Piece
 
-# A reader yields its rows without parsing them, so that counting is cheap. A Pending or a Stretch may
-# be called only until the reader is asked for the next.
+# A reader yields its rows without parsing them, so that counting is cheap. What it yields may be
+# called only until the reader is asked for the next.
 Pending = Callable[[], Record]
 
 

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 
 from ..containers.files import DataFile
 from ..formats import CSV, FORMATS, IMAGE, JSON, JSON_LINES, PARQUET, TEXT, Format, format_of
-from ..limits import SMALL_BYTES
 from ..records import names
 from .mates import ANNOTATIONS, Mates, find_mates, is_measured, is_named_points
 
@@ -23,6 +22,8 @@ _NOTES = (CSV, JSON, JSON_LINES, TEXT)
 _FIGURES = 16
 # More tables than this annotate one file each, and do not list them all.
 _MOST_TABLES = 8
+# Room for a line about each of 300,000 files. A larger table is not fetched on a guess.
+_LARGEST_TABLE_BYTES = 16 << 20
 _PICTURE_FOLDERS = {"images", "image", "imgs", "img", "jpegimages"}
 _PREVIEWS = re.compile(r"(?<![a-z])(preview|thumb(nail)?)s?(?![a-z])")
 # As train.txt lists the files of one split.
@@ -78,7 +79,7 @@ def main_format(files: Mapping[str, DataFile]) -> SplitFiles | None:
     if main.holds != "table" and (len(chosen) > 1 or main.holds == "files"):
         tables = [p for p in rest if data[p] in (CSV, JSON_LINES, PARQUET) or _LIST.search(p)]
         if not sidecars and len(tables) <= _MOST_TABLES:
-            sidecars = [path for path in tables if files[path].size < SMALL_BYTES]
+            sidecars = [path for path in tables if files[path].size < _LARGEST_TABLE_BYTES]
     ignored = [path for path in rest if data[path] is not TEXT or main is TEXT]
     return SplitFiles(main, chosen, mates, sidecars, ignored)
 

@@ -6,6 +6,8 @@ import pytest
 
 from symaudit.tasks.loading.readers.positions import assembly
 
+from .costly import COSTLY
+
 
 def test_unusable_rows_are_skipped_counted_and_reported(parquet, read, m):
     bad = [None, [], [[0, 1, np.nan]] * 3, [[0, 1, 2], [3, 4], [5, 6, 7]], [[0, None, 1]] * 3]
@@ -101,3 +103,19 @@ def test_too_large_a_sample_says_how_many_rows_fit(parquet, read, refusal, m, mo
 
 def test_names_with_line_breaks_stay_on_one_line(parquet, refusal):
     assert "'a\\nb'" in refusal(parquet({"a\nb": [1]}))
+
+
+@pytest.mark.parametrize("write", COSTLY, ids=lambda write: write.__name__)
+def test_a_small_file_that_would_cost_much_is_refused(tmp_path, refusal, write):
+    write(tmp_path, 40_000_000)
+    assert COSTLY[write] in refusal(tmp_path)
+
+
+def test_a_large_packed_array_is_read_a_row_at_a_time(tmp_path, read):
+    points = np.zeros((400_000, 4, 3))
+    points[:, 0, 0] = np.arange(1, 400_001)
+    np.savez_compressed(tmp_path / "a.npz", pos=points, z=[1] * 4)
+    loaded = read(tmp_path, rows=50)
+    assert (
+        loaded.sample.data.positions[:, 0][loaded.sample.data.positions[:, 0] > 0] - 1
+    ).tolist() == loaded.row_numbers

@@ -1,3 +1,5 @@
+import io
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -66,3 +68,15 @@ def test_a_stored_path_may_name_only_a_file_of_the_dataset(parquet, read, encode
     (source / "a.png").write_bytes(encode(PIXELS))
     loaded = read(source)
     assert (loaded.rows_used, loaded.rows_skipped) == (2, 2)
+
+
+@pytest.mark.parametrize("bar", [0, 101])
+def test_a_large_jpeg_gives_what_it_would_if_decoded_in_full(parquet, read, encode, bar):
+    picture = Image.fromarray(PIXELS).resize((1500, 1100), Image.Resampling.BICUBIC)
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    jpeg = encode(np.pad(picture, [(bar, bar), (0, 0)]), "JPEG", quality=95, exif=exif)
+    decoded = np.rot90(Image.open(io.BytesIO(jpeg)), -1)
+    data = read(parquet({"image": [jpeg, encode(decoded, "BMP")]})).sample.data
+    np.testing.assert_allclose(*data.pixels, atol=1e-6 if bar else 0.03)
+    assert data.frames[0].tolist() == data.frames[1].tolist()

@@ -216,3 +216,23 @@ def test_a_sample_from_a_few_blocks_says_so(read, tmp_path):
         np.savez(tmp_path / f"npz/{shard}.npz", R=points)
     assert codes(read(tmp_path / "npz", rows=100, max_download=40_000)) == ["few_blocks"]
     assert codes(read(tmp_path / "npz", rows=100)) == []
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(
+    st.lists(st.tuples(st.integers(0, 5), st.integers(0, 9)), min_size=1),
+    st.sets(st.integers(0, 99)),
+    st.integers(1, 30),
+)
+def test_a_choice_from_runs_is_that_from_their_rows_spelled_out(runs, without, count):
+    gaps, sizes = np.array(runs).T
+    starts = (gaps + sizes).cumsum() - sizes
+    numbers = [
+        n
+        for a, size in zip(starts, sizes, strict=True)
+        for n in range(a, a + size)
+        if n not in without
+    ]
+    request = Request(count, 0, 1, without)
+    expected = request.generator().choice(numbers, min(count, len(numbers)), replace=False)
+    assert request.choose(starts, sizes, count, request.generator()).tolist() == sorted(expected)

@@ -15,6 +15,8 @@ from ...records.structure import Structure
 _SHORTEST_BOND, _LONGEST_BOND = 0.7, 4.7
 # A triple bond has 0.77 of the length of a single one.
 _TIGHTEST_BOND = 0.75
+# The alpha carbons of a protein, on their own, are 2.5 bonds apart.
+_LOOSEST_BOND = 3
 _BOHRS_PER_ANGSTROM = 1.8897
 # Enough for a median, at a cost that does not grow with the sample.
 _ROWS, _ATOMS = 64, 16
@@ -54,7 +56,7 @@ def doubts(rows: Sequence[Structure]) -> list[Caveat]:
     bond, stretch = np.median(distances), np.percentile(distances / expected, [25, 75])
     in_bohr = np.allclose(stretch, _BOHRS_PER_ANGSTROM, rtol=0.1)
     # Rows that were scaled a little, or jittered, keep their shape and pose.
-    if in_bohr or not _SHORTEST_BOND / 2 < bond < _LONGEST_BOND:
+    if in_bohr or stretch[0] > _LOOSEST_BOND or not _SHORTEST_BOND / 2 < bond < _LONGEST_BOND:
         message = (
             f"An atom's nearest neighbour is typically {bond:.3g} away, which is no bond in "
             f"angstroms{' but is one in bohr' * in_bohr}. Lengths are not converted. If these "

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,8 @@ def stored_value(spec: LabelSpec, record: Record, asked: bool) -> Any:
         value = spec.field.value(record)
     except (BadRowError, ValueError):
         return None
+    if type(value) is float:
+        return value if value == value else None
     # A label per point or pixel is never the evident one, and would fill the memory.
     size = value.size if isinstance(value, np.ndarray) else isinstance(value, list) and len(value)
     return None if is_missing(value) or (size > _MOST_EVIDENT_VALUES and not asked) else value
@@ -44,6 +47,12 @@ def stored_value(spec: LabelSpec, record: Record, asked: bool) -> Any:
 
 def build_label(spec: LabelSpec, values: Sequence[Any], structures: Structures) -> Label:
     name = spec.field.name
+    # Tables have hundreds of such columns, which need no look at each value.
+    is_plain = spec.kind in (None, "scalar") and spec.field.classes is None
+    if is_plain and {*map(type, values)} <= {float, NoneType}:
+        numbers = np.array(values, np.float64)
+        if (numbers != numbers.round())[np.isfinite(numbers)].any():
+            return Label(name, "scalar", np.where(np.isfinite(numbers), numbers, np.nan))
     values = [_unwrapped(value) for value in values]
     if all(value is None for value in values):
         raise InputError(f"The label {name!r} has no value in the sampled rows; choose another.")

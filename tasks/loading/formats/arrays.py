@@ -15,29 +15,30 @@ from ..limits import SMALL_BYTES, check_unpacked
 from ..records import Record, names
 from . import NUMPY, Stretch, format_of
 from .array_rows import main_array, rows_of
-from .piece import Piece
+from .piece import MANY, Piece
 
 GROUP_COLUMN = "hdf5_group"
 # Rows are read one by one, and a compressed chunk holds many.
 _CHUNK_CACHE_BYTES = 64 << 20
-# With this many groups or files, each may hold a single picture.
-MANY = 8
 
 
 class _Packed:
-    """An array in an NPZ file. A large one is unpacked only as far as its rows are asked for."""
+    """One stored array. A large one is read, or unpacked, only where its rows are asked for."""
 
-    def __init__(self, stream: Any, packed: int) -> None:
+    def __init__(self, stream: Any, size: int, packed: int) -> None:
         old = np.lib.format.read_magic(stream) == (1, 0)
         header = np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
         self.shape, self._by_column, self.dtype = header(stream)
-        self._stream, self._start, self._packed = stream, stream.tell(), packed
+        self._stream, self._start, self.packed = stream, stream.tell(), packed
+        if not self.dtype.hasobject and self._start + prod(self.shape) * self.dtype.itemsize > size:
+            raise EOFError("an array is shorter than its shape")
 
     @cached_property
     def _whole(self) -> Any:
-        check_unpacked(prod(self.shape) * self.dtype.itemsize, self._packed)
-        self._stream.seek(0)
-        return np.lib.format.read_array(self._stream, allow_pickle=False)
+        check_unpacked(size := prod(self.shape) * self.dtype.itemsize, self.packed)
+        self._stream.seek(self._start)
+        values = np.frombuffer(self._stream.read(size), self.dtype)
+        return values.reshape(self.shape, order="F" if self._by_column else "C")
 
     def __getitem__(self, index: Any) -> Any:
         line = prod(self.shape[1:]) * self.dtype.itemsize
@@ -66,7 +67,7 @@ def numpy(piece: Piece) -> Iterator[Stretch]:
                 f"{piece.file.path} holds {needed[0]!r} as pickled objects, which are never "
                 "loaded; save it padded with zeros, or as Parquet."
             )
-        size = sum(Piece(file, piece.around).on_disk().stat().st_size for file in mates.values())
+        size = sum(array.packed for array in arrays.values())
         has_class = "cls" in piece.mates
         yield rows_of(_of_split(usable, piece), size, piece.around.many, one_row=has_class)
 
@@ -78,13 +79,12 @@ def opened(piece: Piece, name: str, stack: ExitStack) -> dict[str, Any]:
         archive = zipfile.ZipFile(stream)
         return {
             member.filename.removesuffix(".npy"): _Packed(
-                archive.open(member), member.compress_size
+                archive.open(member), member.file_size, member.compress_size
             )
             for member in archive.infolist()
             if member.filename.endswith(".npy")
         }
-    array = _Packed(stream, path.stat().st_size)
-    return {name: array if array.dtype.hasobject else np.lib.format.open_memmap(path, "r")}
+    return {name: _Packed(stream, size := path.stat().st_size, size)}
 
 
 def hdf5(piece: Piece) -> Iterator[Stretch]:

@@ -16,6 +16,8 @@ from ..limits import MAX_LINE_CHARACTERS, LimitError
 from . import suffix_of
 
 T = TypeVar("T")
+# With this many files or groups, each may hold a single picture.
+MANY = 8
 
 
 @dataclass
@@ -120,6 +122,8 @@ class Piece:
         return io.TextIOWrapper(io.BytesIO(self.whole()), "utf-8-sig", "replace").read()
 
     def on_disk(self) -> Path:
+        if not is_compressed(self.file.path):
+            return self.file.fetch()
         copies = self.around.copies
         if self.file.path not in copies:
             copies[self.file.path] = unpacked(self.file, self.around.scratch).fetch()

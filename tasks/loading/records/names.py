@@ -72,19 +72,23 @@ def words(name: str) -> tuple[str, ...]:
     return tuple(found)
 
 
+@lru_cache(maxsize=8192)
 def key(name: str) -> str:
     return "".join(words(name))
 
 
+@lru_cache(maxsize=8192)
 def core(name: str) -> str:
     """The key without words that only say whose it is, as in `cartesian_site_positions`."""
     return "".join(word for word in words(name) if word not in _QUALIFIERS) or key(name)
 
 
+@lru_cache(maxsize=8192)
 def is_geometry(name: str) -> bool:
     return core(name) in POSITIONS | STRUCTURE_WORDS | IMAGES | SPECIES | {"x", "filename", "sites"}
 
 
+@lru_cache(maxsize=8192)
 def holds_samples(name: str) -> bool:
     """Whether an array of this name could be the data, and not something measured on it."""
     return core(name) in POSITIONS | IMAGES | VOLUMES | VAGUE or (

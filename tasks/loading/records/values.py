@@ -67,6 +67,8 @@ def as_species(value: Any, column: str) -> NDArray[np.int64]:
     if array.dtype.kind not in "fiu":
         found = [species_number(item) for item in array.ravel().tolist()]
         array = np.array(found).reshape(array.shape)
+    if array.dtype.kind in "iu" and array.min() >= 0 and array.max() < len(SYMBOLS):
+        return array.astype(np.int64)
     valid = (array >= -1) & (array < len(SYMBOLS)) & (array == np.round(array))
     if not valid.all():
         raise BadRowError(f"has something other than elements in {column!r}")

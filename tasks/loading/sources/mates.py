@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
-from ..containers.compression import is_compressed
+from ..containers.compression import COMPRESSIONS, is_compressed
 from ..formats import DEEPMD, FORMATS, IMAGE, JSON, NUMPY, TEXT, Format, suffix_of
 from ..records import names
 
@@ -23,6 +23,7 @@ _MEASURED = {
 # A folder with more arrays than this holds one per sample or class, not one per quantity.
 _MOST_QUANTITIES = 32
 _WORD = re.compile(r"[^\W\d_]+|\d+")
+_SUFFIXES = re.compile(rf"\.\w+(\.({'|'.join(COMPRESSIONS)}))?$")
 # As in 7.cls and 7.depth.png, but not in cat.7.jpg.
 _ENDING = re.compile(r"(?<=[^/])(\.[A-Za-z_]+)*\.\w+$")
 
@@ -39,7 +40,7 @@ def find_mates(formats: Mapping[str, Format], paths: Collection[str]) -> Mates:
 
 
 def _bare(path: str) -> str:
-    return posixpath.splitext(posixpath.splitext(path)[0] if is_compressed(path) else path)[0]
+    return _SUFFIXES.sub("", path)
 
 
 def _by_folder(paths: Iterable[str]) -> dict[str, list[str]]:
@@ -70,10 +71,9 @@ def _join_systems(mates: Mates, leaders: list[str], paths: Collection[str]) -> N
 
 def _join_quantities(mates: Mates, paths: list[str]) -> None:
     """As in coords.npy and forces.npy, x_test.npy and y_test.npy, or points/7.npy and seg/7.npy."""
-    parsed = {path: _quantity(path) for path in paths}
-    if not all(name for path, (name, _) in parsed.items() if "/" in path):
-        # Beside other folders, "cell" or "y" is a class.
-        parsed = {path: _quantity(path, folders=False) for path in paths}
+    # Beside other folders, "cell" or "y" is a class.
+    by_folder = all(_quantity(path)[0] for path in paths if "/" in path)
+    parsed = {path: _quantity(path, by_folder) for path in paths}
     groups = defaultdict(list)
     for path, (_, rest) in parsed.items():
         groups[rest].append(path)
@@ -108,12 +108,16 @@ def _quantity(path: str, folders: bool = True) -> tuple[str, tuple[str, ...]]:
     parts = _bare(path).split("/")
     for depth in reversed(range(0 if folders else len(parts) - 1, len(parts))):
         words = _WORD.findall(parts[depth])
-        own = [word for word in words if word.lower() in _MEASURED or names.holds_samples(word)]
+        own = [word for word in words if not word.isdecimal() and _is_quantity(word)]
         if own and (depth == len(parts) - 1 or own == words != ["data"]):
             own = [w for w in words if w in own or w.lower() in {*names.FRACTIONAL, "atomic"}]
             rest = "_".join(word for word in words if word not in own)
             return "_".join(own), (*parts[:depth], rest, *parts[depth + 1 :])
     return "", tuple(parts)
+
+
+def _is_quantity(word: str) -> bool:
+    return word.lower() in _MEASURED or names.holds_samples(word)
 
 
 def _join_namesakes(mates: Mates, formats: Mapping[str, Format], others: list[str]) -> None:

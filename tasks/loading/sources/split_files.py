@@ -90,7 +90,8 @@ def _without_illustrations(data: dict[str, Format], mates: Mates) -> dict[str, F
         path: known for path, known in data.items() if known is TEXT and not _LIST.search(path)
     }
     rest = {path: known for path, known in data.items() if known not in (IMAGE, TEXT)}
-    shapes = sum(known.holds == "shapes" or is_named_points(path) for path, known in data.items())
+    rivals = data.items() if pictures else ()
+    shapes = sum(known.holds == "shapes" or is_named_points(path) for path, known in rivals)
     are_figures = len(pictures) < _FIGURES and not any(map(mates.get, pictures))
     if (shapes and shapes >= min(_FIGURES, len(pictures))) or (
         are_figures and (rest or len(texts) >= _FIGURES)

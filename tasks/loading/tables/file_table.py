@@ -8,10 +8,10 @@ from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import chain
 from numbers import Number
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -32,6 +32,7 @@ _ROWS_THAT_SHOW_THE_COLUMNS = 64
 _ROWS_TO_GIVE_UP_AFTER = 256
 # A column is of the richest kind that one of its values has.
 _RICHNESS: dict[ColumnKind, int] = {"other": 0, "number": 1, "text": 2, "array": 3, "image": 4}
+_NOTHING_DECLARED = Declaration({})
 
 
 class _Part(NamedTuple):
@@ -93,10 +94,11 @@ class FileTable:
             yield row
 
     def _learn_columns(self, values: Record) -> None:
-        stated: Declaration = values.pop(DECLARED, None) or Declaration({})
-        self._draw.caveats.extend(set(stated.notes).difference(self._draw.caveats))
+        stated: Declaration = values.pop(DECLARED, _NOTHING_DECLARED)
+        if stated.notes:
+            self._draw.caveats.extend(set(stated.notes).difference(self._draw.caveats))
         for name, value in values.items():
-            kind, known = _kind(value), self.columns.get(name)
+            kind, known = _kind(type(value)), self.columns.get(name)  # type: ignore[arg-type]
             if known is None or _RICHNESS[kind] > _RICHNESS[known.kind]:
                 role = next((role for role, column in stated.roles.items() if column == name), None)
                 card = self._declared.get(name, Column(kind))
@@ -166,10 +168,10 @@ class FileTable:
             try:
                 if not piece.file.size:
                     raise BadRowError("is empty")
-                shared = mate_columns(piece, self._format) if count == 1 else {}
-                shared = described | shared
                 values = pending()
-                values |= {name: value for name, value in shared.items() if name not in values}
+                beside = mate_columns(piece, self._format) if count == 1 and piece.mates else {}
+                for name, value in (described | beside).items():
+                    values.setdefault(name, value)
             except LimitError as error:
                 raise error.about(where) from None
             except BadRowError as error:
@@ -181,11 +183,12 @@ class FileTable:
             yield Row(start + place, cluster, where, values, problem, path)
 
 
-def _kind(value: Any) -> ColumnKind:
-    if isinstance(value, list | tuple | np.ndarray):
+@cache
+def _kind(stored: type) -> ColumnKind:
+    if issubclass(stored, list | tuple | np.ndarray):
         return "array"
-    if isinstance(value, Number | np.bool_):
+    if issubclass(stored, Number | np.bool_):
         return "number"
-    if isinstance(value, bytes | dict):
+    if issubclass(stored, bytes | dict):
         return "image"
-    return "text" if isinstance(value, str) else "other"
+    return "text" if issubclass(stored, str) else "other"

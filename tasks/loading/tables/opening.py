@@ -12,7 +12,7 @@ from ..containers.compression import is_compressed, unpacked
 from ..containers.files import DataFile, ahead
 from ..errors import NothingToReadError, listed, reading
 from ..formats import IMAGE, PARQUET, TAR, Format, format_of
-from ..formats.piece import InnerSplits, Piece, SplitContext
+from ..formats.piece import MANY, InnerSplits, Piece, SplitContext
 from ..sources.card import declared_columns
 from ..sources.layout import Layout, nothing_readable
 from ..sources.listing import Listing
@@ -25,8 +25,6 @@ from .table import Request, Table, over_budget
 
 # A zip of shards that are tars is common; anything deeper is a trap.
 _MOST_NESTING = 3
-# With this many files, each may hold a single picture.
-_MANY = 8
 _NOT_FOLLOWED = ("filters", "columns", "usecols", "nrows", "decimal", "comment")
 
 
@@ -188,7 +186,7 @@ def _gather(opened: OpenSplit, request: Request) -> None:
         for piece in _within_budget(opened, PARQUET, request):
             with reading(piece.file, PARQUET.name):
                 known[piece.file.path] = unpacked(piece.file, opened.around.scratch)
-    opened.around = around = replace(opened.around, files=known, many=len(files.paths) >= _MANY)
+    opened.around = around = replace(opened.around, files=known, many=len(files.paths) >= MANY)
     opened.files, opened.describe, caveats = describe_files(files, around)
     opened.caveats += caveats + _mate_caveats(opened.files)
     for path in opened.files.paths:

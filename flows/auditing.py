@@ -3,9 +3,11 @@
 import time
 from functools import partial
 from pathlib import Path
+from typing import Annotated, Any
 
 from prefect import flow
 from prefect.runtime import flow_run
+from pydantic import BeforeValidator
 
 from ..tasks.delivering.delivery import deliver, publish_report
 from ..tasks.delivering.planning import Planned, plan
@@ -20,9 +22,16 @@ from ..tasks.settings.model import DEFAULT_SETTINGS, Settings
 from ..tasks.settings.modes import Mode
 
 
+def _as_text(given: Any) -> Any:
+    """A program may give paths, while Prefect's form has only text."""
+    if isinstance(given, list | tuple):
+        return [_as_text(each) for each in given]
+    return str(given) if isinstance(given, Path) else given
+
+
 @flow(name="audit", persist_result=False)
 def audit(
-    sources: list[str] | str,
+    sources: Annotated[list[str] | str, BeforeValidator(_as_text)],
     *,
     settings: Settings = DEFAULT_SETTINGS,
     publish: Mode | None = None,

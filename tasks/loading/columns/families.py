@@ -13,7 +13,7 @@ _CHAIN = re.compile(r"[A-Z]+")
 _WORD = 4
 # Of a chain's likeliest relatives, this many may fail to align before we stop looking.
 _MISSES = 2
-# See docs/data.md: shuffled chains stay under this score, and 40% identity passes it.
+# Shuffled chains stay under this score, and most pairs of 45% identity pass it (docs/data.md).
 _LEAST_SCORE, _SCORE_PER_RESIDUE = 30, 0.25
 
 

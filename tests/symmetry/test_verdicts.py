@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from scipy.spatial.transform import Rotation
 
 from benchmarks.rows import made_up_images, made_up_molecules
 from symaudit.symmetry import global_test, local_test, task_test
@@ -85,6 +86,15 @@ def test_a_liquid_has_an_aligned_cell_and_free_contents():
         "cell": True,
         "contents": False,
     }
+
+
+@pytest.mark.parametrize("species", [[[8, 1, 1]] * 300, None], ids=["atoms", "points"])
+def test_the_contents_of_a_box_are_not_aligned_by_their_own_images(species):
+    water = np.array([[0, 0, 0], [0.96, 0, 0], [-0.24, 0.93, 0]])
+    frames = water + np.random.default_rng(0).normal(0, 0.05, (300, 3, 3))
+    points = frames @ Rotation.random(300, 0).as_matrix()
+    result = global_test(list(points), species=species, cell=np.diag([10, 12, 20]), effort="quick")
+    assert [part.p_value <= 0.01 for part in result.parts] == [True, False]
 
 
 def test_per_class_tells_an_aligned_class_from_a_turned_one():

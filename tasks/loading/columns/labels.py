@@ -10,7 +10,7 @@ from ..records import names
 from ..records.fields import Field, Fields
 
 _CLASS = re.compile(
-    r"(fine|coarse|class|object|true)?(label|labels|class|category|cls)(id|name|idx|index)?"
+    r"(fine|coarse|class|object|true)?(label|labels|lbl|class|category|cls)(id|name|idx|index)?"
     r"|is(signal)\w*|digit"
 )
 # In order: a dataset's evident label is in the first of these that it has values for.
@@ -23,7 +23,7 @@ _TARGETS = (
     ("dipole", "dipolemoment", "dipoles"),
 )
 _KIND_BY_WORD = {
-    "atom-vector": {"force", "forces", "gradient", "gradients", "velocities", "momenta", "normals"},
+    "atom-vector": {"frc", "force", "gradient", "gradients", "velocities", "momenta", "normals"},
     "pseudovector": {"torque", "angular", "magnetic", "magnetization", "magmom"},
     "vector": {"dipole", "dipoles", "velocity", "momentum", "polarization"},
     "tensor": {"stress", "stresses", "virial", "polarizability", "quadrupole", "dielectric"},

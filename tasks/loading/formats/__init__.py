@@ -56,6 +56,7 @@ POSCAR = Format("POSCAR", ("vasp", "poscar", "contcar"), "atoms.poscar", "single
 DEEPMD = Format("DeePMD", (), "deepmd.frames", "whole", "table")
 NUMPY = Format("NumPy", ("npz", "npy"), "arrays.numpy", "whole", "arrays")
 HDF5 = Format("HDF5", ("h5", "hdf5", "hdf"), "arrays.hdf5", "whole", "arrays")
+MESH = Format("mesh", ("ply", "off", "obj", "stl"), "meshes.mesh", "single")
 IMAGE = Format("image", _IMAGES, "pictures.image", "single", "pictures")
 TAR = Format("tar", ("tar", "tgz", "tbz", "tbz2", "txz"), "", "head", "files")
 ZIP = Format("zip", ("zip",), "", "whole", "files")
@@ -77,7 +78,7 @@ FORMATS = (
     Format("ASE LMDB", ("aselmdb",), "atoms.key_value_store", "whole"),
     Format("ASE trajectory", ("traj",), "atoms.trajectory", "whole"),
     DEEPMD,
-    Format("mesh", ("ply", "off", "obj", "stl"), "meshes.mesh", "single"),
+    MESH,
     Format("glTF", ("glb", "gltf"), "scenes.scene", "single", needs=".bin"),
     Format("PCD", ("pcd",), "meshes.pcd", "single"),
     Format("point list", ("pts", "asc", "xyzn", "xyzrgb"), "meshes.text_cloud", "single"),

@@ -18,10 +18,16 @@ _ROWS_HELD = 64
 
 
 def main_array(arrays: Mapping[str, Any], *, named: bool) -> str | None:
-    """The largest with two axes or more, of those that are `named` as samples or else of all."""
+    """The likeliest with two axes or more, of those that are `named` as samples or else of all."""
     fitting = [name for name, array in arrays.items() if len(array.shape or ()) > 1]
     fitting = [name for name in fitting if not named or names.holds_samples(name)]
-    return max(fitting, key=lambda name: prod(arrays[name].shape), default=None)
+
+    def claim(name: str) -> tuple[bool, bool, int]:
+        shape, core = arrays[name].shape, names.core(name)
+        is_cloud = core in names.POSITIONS and len(shape) == 3 and shape[2] == 3
+        return is_cloud, names.is_geometry(name) or core in names.VAGUE, prod(shape)
+
+    return max(fitting, key=claim, default=None)
 
 
 def rows_of(

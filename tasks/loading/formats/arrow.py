@@ -36,20 +36,23 @@ def batches(piece: Piece) -> Iterator[Pending | Stretch]:
 
 def parquet_rows(piece: Piece) -> Iterator[Pending | Stretch]:
     """In order, for a table with a row per atom or per file. Others are read by row group."""
+    footer = footer_of(piece.file)
+    shards = (_in_order(file, piece.stop) for file in piece.mates.values() or [piece.file])
+    columns = columns_of(footer.schema.to_arrow_schema(), footer.metadata)
+    yield from _rows(piece.file.path, chain.from_iterable(shards), columns)
+
+
+def _in_order(file: DataFile, stop: int | None) -> Iterator[pa.RecordBatch]:
     import pyarrow.parquet as pq
 
-    footer = footer_of(piece.file)
+    footer = footer_of(file)
     groups = [footer.row_group(number) for number in range(footer.num_row_groups)]
-    check_values(groups, piece.file.size)
-    within = [n for n, group in enumerate(groups) if _end(group) <= (piece.stop or piece.file.size)]
-    with pq.ParquetFile(piece.file.fetch(piece.stop), metadata=footer) as file:
-
-        def read() -> Iterator[pa.RecordBatch]:
-            yield from file.iter_batches(row_groups=within, use_threads=False)
-            if len(within) < len(groups):
-                raise HeadEnded
-
-        yield from _rows(piece.file.path, read(), columns_of(file.schema_arrow, footer.metadata))
+    check_values(groups, file.size)
+    within = [number for number, group in enumerate(groups) if _end(group) <= (stop or file.size)]
+    with pq.ParquetFile(file.fetch(stop), metadata=footer) as shard:
+        yield from shard.iter_batches(row_groups=within, use_threads=False)
+    if len(within) < len(groups):
+        raise HeadEnded
 
 
 def footer_of(file: DataFile) -> Any:

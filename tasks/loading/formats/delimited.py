@@ -47,6 +47,9 @@ def rows(piece: Piece) -> Iterator[Pending]:
         table = _cells(chain(start[skipped:], lines), separator)
         header = _unique(next(table))
         record = partial(_record, header, separator)
+        if card.get("dtype") is str:
+            yield from (partial(dict, zip(header, cells, strict=False)) for cells in table)
+            return
         first = list(islice(table, 20))
         table, place = chain(first, table), point_columns(header)
         if not place or not _holds_numbers(first, header.index(place[0])):

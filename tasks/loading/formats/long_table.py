@@ -19,6 +19,7 @@ _STRUCTURE_ID = re.compile(
     r"|sample|system|snapshot|step|timestep|time|event|jet|compound|material|scan|pdb|entry)"
     r"(id|name|index|idx|number|no)?"
 )
+_OTHER_ID = re.compile(r"(?!atom|res|chain|seg|type|element|species|tag)\w*(id|name|index|key)")
 _ATOM_NUMBER = re.compile(r"(atom|point|site|particle)(id|index|idx|no)")
 _PER_ATOM = names.SPECIES | names.MAYBE_SPECIES | {"tag", "tags"}
 _SHARD = re.compile(r"\d-of-\d|(^|/)(part|shard|train|test)[-_]?\d*\.|(^|/)part-\d{5}")
@@ -77,10 +78,11 @@ def _triples(header: Iterable[str]) -> list[Field]:
 def _id_columns(header: list[str], start: list[Cells]) -> list[int]:
     """None at all means that the file is one cloud. A bare `id` may number the atoms instead."""
     keys = [names.key(name) for name in header]
+    atoms = any(key in _PER_ATOM - {"z"} for key in keys)
     return [i for i, key in enumerate(keys) if _STRUCTURE_ID.fullmatch(key)] or [
         i
         for i, key in enumerate(keys)
-        if key in ("id", "name", "index", "idx", "smiles")
+        if (key in ("id", "name", "index", "idx", "smiles") or (atoms and _OTHER_ID.fullmatch(key)))
         and 0 < len({cells[i] for cells in start}) <= len(start) / 2
         and start[0][i] == start[1][i]
     ]

@@ -3,7 +3,7 @@
 import json
 from contextlib import ExitStack
 
-from ..records import Record
+from ..records import BESIDE, DECLARED, Declaration, Record
 from . import DEEPMD, IMAGE, NUMPY, Format, format_of
 from .piece import Piece
 
@@ -30,4 +30,5 @@ def mate_columns(piece: Piece, form: Format) -> Record:
                     n: a for n, a in opened(mate, name, stack).items() if not a.dtype.hasobject
                 }
                 record |= rows_of(arrays, mate.size, many=True, one_row=True).read(0)
+            record[DECLARED] = Declaration({BESIDE: "image"})
     return record

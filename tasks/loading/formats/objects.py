@@ -89,10 +89,12 @@ def _chosen_part(document: dict[str, Any], piece: Piece) -> Any:
     """The field that the card names, or one split of {"train": ..., "test": ...}."""
     if field := piece.around.card.get("field"):
         return document[field]
-    parts = [name for name in document if name.lower() in names.SPLIT_OF_WORD]
-    parts = [n for n in parts if isinstance(document[n], dict) or _holds_objects(document[n])]
-    kept = piece.around.splits.keep(parts, names.split_in)
-    return document[kept[0]] if kept else [] if parts else document
+    parts = [name for name, v in document.items() if isinstance(v, dict) or _holds_objects(v)]
+    splits = {name: names.SPLIT_OF_WORD.get(name.lower()) for name in parts}
+    kept = piece.around.splits.keep(parts, splits.get)
+    if kept == parts and not (len(parts) == 1 and splits[parts[0]]):
+        return document
+    return document[kept[0]] if kept else []
 
 
 def _values(text: str, start: int, stop: int) -> Iterator[Any]:
@@ -140,16 +142,21 @@ def _is_row(value: Any) -> bool:
 
 
 def _keyed_rows(document: dict[str, Any]) -> list[Any]:
-    """As in {id: row}, {material: {frame: row}} and {molecule: [row, ...]}."""
-    found = []
-    for name, value in document.items():
-        if _is_row(value):
-            found.append([{"id": name} | value])
-        elif isinstance(value, dict | list):
-            inside = value.values() if isinstance(value, dict) else value
-            found.append([{GROUP_COLUMN: name} | row for row in inside if _is_row(row)])
+    """As in {id: row}, {material: {frame: row}} and {material: [{"steps": [row, ...]}]}."""
+    found = [
+        [{"id" if row is value else GROUP_COLUMN: name} | row for row in _rows_within(value)]
+        for name, value in document.items()
+    ]
     # A few such entries among others are the parts of one row, or one column of a table.
     return list(chain(*found)) if sum(map(bool, found)) > 0.8 * len(document) else []
+
+
+def _rows_within(value: Any) -> Iterator[Any]:
+    if _is_row(value):
+        yield value
+    elif isinstance(value, dict) or _holds_objects(value):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _rows_within(inner)
 
 
 def _holds_objects(value: Any) -> bool:

@@ -12,6 +12,8 @@ ColumnKind = Literal["number", "text", "array", "image", "other"]
 DECLARED = "\0"
 # The role of numbers that a format allows to be either elements or types of atom.
 NUMBERED = "numbered"
+# The role of a picture that may only show the array in a file of the same name.
+BESIDE = "beside"
 
 
 @dataclass(frozen=True)

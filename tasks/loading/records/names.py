@@ -16,7 +16,16 @@ _QUALIFIERS |= {"train", "val", "valid", "validation", "test"}
 POSITIONS = {
     *("pos", "position", "positions", "coord", "coords", "coordinate", "coordinates", "r", "xyz"),
     *("points", "pts", "pointcloud", "pointclouds", "cloud", "vertices", "verts", "geometry"),
-    *("conformation", "conformations", "conformer", "conformers", "atxyz", "xyzcoords"),
+    *(
+        "crd",
+        "vert",
+        "conformation",
+        "conformations",
+        "conformer",
+        "conformers",
+        "atxyz",
+        "xyzcoords",
+    ),
 }
 # With a further word, as in pos_relaxed, these still name positions.
 PLACES = {"pos", "position", "positions", "coords", "coordinates", "xyz", "points", "vertices"}
@@ -51,6 +60,7 @@ IMAGES |= {"jpg", "jpeg", "png", "webp"}
 VOLUMES = {"volume", "volumes", "voxel", "voxels", "voxelgrid", "occupancygrid", "scan", "scans"}
 # Per-point triples that are not places.
 NOT_POSITIONS = {
+    *("frc", "bbox", "lbl"),
     *("f", "force", "forces", "gradient", "gradients", "grad", "velocity", "velocities", "vel"),
     *("v", "momenta", "normal", "normals", "color", "colors", "colour", "rgb", "stress", "dipole"),
     *("dipoles", "magmom", "magmoms", "displacement", "displacements", "edge", "faces", "attr"),
@@ -98,7 +108,9 @@ def holds_samples(name: str) -> bool:
 
 def split_in(path: str) -> str | None:
     """The split that the outermost word of a path or name stands for."""
-    found = (SPLIT_OF_WORD.get(word) for word in re.findall("[a-z]+", path.lower()))
+    found = (
+        SPLIT_OF_WORD.get(word) for word in map(str.lower, re.findall("[A-Z]?[a-z]+|[A-Z]+", path))
+    )
     return next(filter(None, found), None)
 
 

@@ -1,6 +1,5 @@
 """Which of a split's files are its data, and which only describe or illustrate it."""
 
-import posixpath
 import re
 from collections import Counter
 from collections.abc import Mapping
@@ -9,25 +8,25 @@ from dataclasses import dataclass, field
 from ..containers.files import DataFile
 from ..formats import CSV, FORMATS, IMAGE, JSON, JSON_LINES, PARQUET, TEXT, Format, format_of
 from ..records import names
-from .mates import ANNOTATIONS, Mates, find_mates, is_measured, is_named_points
+from .illustrations import illustrations, twins
+from .mates import Mates, find_mates, is_measured
 
 _SIDECAR = re.compile(r"(^|/)(metadata\.(csv|jsonl|parquet)|id_prop\.csv)(\.\w+)?$", re.IGNORECASE)
 _NOT_DATA = re.compile(
     r"(config|dataset_infos?|dataset_dict|state|atom_init)\.json|dummy_data\.zip|metadata\.npz"
-    r"|(readme|licen[cs]e|requirements|.*(list|names|classes|category))\.txt",
+    r"|(readme|licen[cs]e|requirements|filelist|.*(names|classes|category))\.txt",
     re.IGNORECASE,
 )
 _NOTES = (CSV, JSON, JSON_LINES, TEXT)
-# Fewer images than this, beside other data, illustrate the card.
-_FIGURES = 16
 # More tables than this annotate one file each, and do not list them all.
 _MOST_TABLES = 8
 # Room for a line about each of 300,000 files. A larger table is not fetched on a guess.
 _LARGEST_TABLE_BYTES = 16 << 20
-_PICTURE_FOLDERS = {"images", "image", "imgs", "img", "jpegimages"}
-_PREVIEWS = re.compile(r"(?<![a-z])(preview|thumb(nail)?)s?(?![a-z])")
-# As train.txt lists the files of one split.
-_LIST = re.compile(rf"(?<![a-z])({'|'.join(names.SPLIT_OF_WORD)})\.txt$", re.IGNORECASE)
+# As train.txt and test_file_list.json list the files of one split.
+_LIST = re.compile(
+    rf"(?<![a-z])({'|'.join(names.SPLIT_OF_WORD)})((_files?|_list|_ids)*\.txt|(_file)?_list\.json)$",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -57,66 +56,48 @@ def is_sidecar(path: str) -> bool:
 
 
 def main_format(files: Mapping[str, DataFile]) -> SplitFiles | None:
-    """The format with the most files, as in `datasets`, leaving aside notes and previews."""
+    """The format with the most files, as in `datasets`, leaving aside notes and illustrations."""
     formats = {path: known for path in files if (known := format_of(path))}
     data = {path: known for path, known in formats.items() if not is_sidecar(path)} or formats
     mates = find_mates(data, files)
+    lists = {path for path in mates if data[path] in (TEXT, JSON) and _LIST.search(path)}
     data = {path: data[path] for path in mates}
-    if not (contenders := _without_illustrations(data, mates)):
+    shown = illustrations({p: k for p, k in data.items() if p not in lists}, mates, files)
+    if not (main := _most_files(data, {*shown, *(p for p in lists if data[p] is TEXT)}, files)):
         return None
-    counts, sizes = Counter(contenders.values()), Counter[Format]()
-    for path, known in contenders.items():
-        sizes[known] += files[path].size
-    # Notes and figures may outnumber the data's files, but do not outweigh them.
-    weight = max((size for known, size in sizes.items() if known not in _NOTES), default=0)
-    main = max(
-        (known for known in FORMATS if known in sizes),
-        key=lambda known: (known not in (*_NOTES, IMAGE) or sizes[known] >= weight, counts[known]),
-    )
-    chosen = _without_twins([path for path, known in contenders.items() if known is main], mates)
+    chosen = [p for p, known in data.items() if known is main and (main is JSON or p not in lists)]
+    chosen = sorted(set(chosen).difference(shown))
+    spare = twins(chosen, main) | {path for path in chosen if is_measured(path, mates)}
+    chosen = [path for path in chosen if path not in spare] or chosen
     rest = sorted(data.keys() - set(chosen))
     sidecars = [path for path in formats if main.holds != "table" and is_sidecar(path)]
-    if main.holds != "table" and (len(chosen) > 1 or main.holds == "files"):
-        tables = [p for p in rest if data[p] in (CSV, JSON_LINES, PARQUET) or _LIST.search(p)]
-        if not sidecars and len(tables) <= _MOST_TABLES:
-            sidecars = [path for path in tables if files[path].size < _LARGEST_TABLE_BYTES]
-    ignored = [path for path in rest if data[path] is not TEXT or main is TEXT]
-    return SplitFiles(main, chosen, mates, sidecars, ignored)
+    if main.holds != "table" and not sidecars and (len(chosen) > 1 or main.holds == "files"):
+        tables = [p for p in rest if data[p] in (CSV, JSON_LINES, PARQUET) or p in lists]
+        # A competition's sample submission holds made-up labels.
+        tables = [path for path in tables if "submission" not in path.lower()]
+        small = [path for path in tables if files[path].size < _LARGEST_TABLE_BYTES]
+        sidecars = small if len(tables) <= _MOST_TABLES else []
+    notes = [path for path in rest if data[path] is TEXT is not main]
+    unnamed = set(notes if len(notes) <= _MOST_TABLES else ())
+    return SplitFiles(main, chosen, mates, sidecars, [p for p in rest if p not in unnamed])
 
 
-def _without_illustrations(data: dict[str, Format], mates: Mates) -> dict[str, Format]:
-    pictures = [path for path, known in data.items() if known is IMAGE]
-    texts = {
-        path: known for path, known in data.items() if known is TEXT and not _LIST.search(path)
-    }
-    rest = {path: known for path, known in data.items() if known not in (IMAGE, TEXT)}
-    rivals = data.items() if pictures else ()
-    shapes = sum(known.holds == "shapes" or is_named_points(path) for path, known in rivals)
-    are_figures = len(pictures) < _FIGURES and not any(map(mates.get, pictures))
-    if (shapes and shapes >= min(_FIGURES, len(pictures))) or (
-        are_figures and (rest or len(texts) >= _FIGURES)
-    ):
-        pictures = []
-    elif rest or texts:
-        pictures = [path for path in pictures if not _PREVIEWS.search(path.lower())]
-    rest |= dict.fromkeys(pictures, IMAGE)
+def _most_files(
+    data: Mapping[str, Format], left_out: set[str], files: Mapping[str, DataFile]
+) -> Format | None:
+    counts, sizes = Counter[Format](), Counter[Format]()
+    for path in data.keys() - left_out:
+        # img2dataset describes each shard in a Parquet file of the same name.
+        if data[path] is not PARQUET or f"{path.removesuffix('.parquet')}.tar" not in data:
+            counts[data[path]] += 1
+            sizes[data[path]] += files[path].size
     # Text is a cloud only where nothing else is data.
-    is_data = all(known in _NOTES for known in rest.values()) and len(texts) > 4 * len(rest)
-    return texts if is_data else rest
-
-
-def _without_twins(paths: list[str], mates: Mates) -> list[str]:
-    """A mask is neither another row nor another class, and a CONTCAR is its POSCAR relaxed."""
-    folders = {folder: set(folder.lower().split("/")) for folder in map(posixpath.dirname, paths)}
-    plain = {folder for folder, parts in folders.items() if not parts & ANNOTATIONS}
-    if plain and all(folders[folder] & _PICTURE_FOLDERS for folder in plain):
-        paths = [path for path in paths if posixpath.dirname(path) in plain]
-    stems = {path: posixpath.splitext(path)[0] for path in paths}
-    known = set(stems.values())
-
-    def is_twin(stem: str) -> bool:
-        start, _, last = stem.replace("-", "_").rpartition("_")
-        is_mask = last.lower() in ANNOTATIONS and stem[: len(start)] in known
-        return is_mask or ("POSCAR" in stem and stem.replace("POSCAR", "CONTCAR") in known)
-
-    return [p for p in paths if not is_twin(stems[p]) and not is_measured(p, mates)] or paths
+    if counts.keys() <= {*_NOTES} and counts[TEXT] > 4 * (counts.total() - counts[TEXT]):
+        return TEXT
+    # Notes and figures may outnumber the data's files, but do not outweigh them.
+    weight = max((size for known, size in sizes.items() if known not in _NOTES), default=0)
+    return max(
+        (known for known in FORMATS if known in sizes and known is not TEXT),
+        key=lambda known: (known not in (*_NOTES, IMAGE) or sizes[known] >= weight, counts[known]),
+        default=None,
+    )

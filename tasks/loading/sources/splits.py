@@ -33,9 +33,10 @@ def implied_splits(main: SplitFiles, names: Mapping[str, str]) -> dict[str, Spli
         s: sorted(p for each in outlines for p in by_outline[each]) for s, outlines in found.items()
     }
     unnamed = sorted(set(main.paths).difference(*splits.values()))
-    in_folders = "train" in splits and all("/" in outline for outline in found["train"])
-    # One "test_tube.png" among a thousand images does not make a split.
-    if main.format.access == "single" and not in_folders and 2 * len(unnamed) > len(main.paths):
+    by_names = main.format.access == "single" and not all("/" in o for o in found.get("train", ()))
+    # One "test_tube.png" among a thousand images does not make a split, and val.xyz is valine.
+    is_doubtful = by_names or ("train" not in splits and main.format.holds != "table")
+    if is_doubtful and 2 * len(unnamed) > len(main.paths):
         return {}
 
     def of_split(paths: list[str], split: str) -> list[str]:

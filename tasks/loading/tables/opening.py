@@ -11,11 +11,12 @@ from ..containers.archives import list_tar, list_zip
 from ..containers.compression import is_compressed, unpacked
 from ..containers.files import DataFile, ahead
 from ..errors import NothingToReadError, listed, reading
-from ..formats import IMAGE, PARQUET, TAR, Format, format_of
+from ..formats import IMAGE, NUMPY, PARQUET, TAR, Format, format_of
 from ..formats.piece import MANY, InnerSplits, Piece, SplitContext
 from ..sources.card import declared_columns
 from ..sources.layout import Layout, nothing_readable
 from ..sources.listing import Listing
+from ..sources.quantities import quantity_of
 from ..sources.split_files import SplitFiles, is_visible, main_format
 from ..sources.splits import implied_splits
 from .file_table import FileTable
@@ -42,7 +43,8 @@ class OpenSplit:
     names_files: bool = False
 
     def table(self, request: Request) -> Table:
-        form, files = self.files.format, [piece.file for piece in self.pieces]
+        form, pieces = self.files.format, self.pieces
+        files = [piece.file for piece in pieces]
         if self.names_files:
             request = replace(request, budget=request.budget // 2)
         declared = dict(declared_columns(self.around.card.get("features")))
@@ -54,8 +56,14 @@ class OpenSplit:
             if not has_row_per_point(table.columns):
                 return table
             form = replace(form, access="head")
+            # `datasets` cuts its shards anywhere, even within a structure.
+            if (
+                all("-of-" in f.path for f in files)
+                and sum(f.size for f in files) <= request.budget
+            ):
+                pieces = [replace(pieces[0], mates={file.path: file for file in files})]
         return FileTable(
-            self.pieces,
+            pieces,
             form,
             self.describe,
             request,
@@ -197,14 +205,19 @@ def _gather(opened: OpenSplit, request: Request) -> None:
 
 
 def _mate_caveats(files: SplitFiles) -> list[Caveat]:
-    first = files.paths[0]
-    others = [
-        name
-        for name, path in files.mates.get(first, {}).items()
-        if path != first and format_of(path) is IMAGE
-    ]
-    message = (
-        f"Each row has several pictures, and those like {first} were read. "
-        f"Choose another with --column image={listed(others[:1])}."
-    )
-    return [Caveat("one_picture", message)] if others else []
+    first, caveats = files.paths[0], []
+    mates = {name: path for name, path in files.mates.get(first, {}).items() if path != first}
+    if pictures := [name for name, path in mates.items() if format_of(path) is IMAGE]:
+        message = (
+            f"Each row has several pictures, and those like {first} were read. "
+            f"Choose another with --column image={listed(pictures[:1])}."
+        )
+        caveats.append(Caveat("one_picture", message))
+    arrays = [name for name, path in mates.items() if format_of(path) is NUMPY is files.format]
+    if unknown := [mates[name] for name in arrays if not quantity_of(name).name]:
+        message = (
+            f"{listed(unknown, 4)} were read as further columns of {first}, and not as further "
+            "rows. Read one of them alone with --config PATH."
+        )
+        caveats.append(Caveat("files_joined", message))
+    return caveats

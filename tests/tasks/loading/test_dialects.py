@@ -408,3 +408,8 @@ def test_volumes_are_not_images_of_many_channels(tmp_path, read, shape, kind):
     assert (loaded.sample.data.kind, loaded.rows_used) == (kind, 3)
     if len(shape) == 3:
         assert read(tmp_path, columns=["image=train_images"]).sample.data.kind == "image"
+
+
+def test_an_id_that_looks_like_a_number_is_a_name(tmp_path, read):
+    stored = {"1.1.vasp": poscar(), "1.10.vasp": poscar(), "id_prop.csv": "1.10,7.5\n1.1,2.5\n"}
+    assert read(write_files(tmp_path, stored)).sample.labels[0].values.tolist() == [2.5, 7.5]

@@ -10,6 +10,7 @@ from PIL import Image
 from .writers import (
     FORMATS,
     codes,
+    long,
     npy,
     padded,
     png,
@@ -243,3 +244,87 @@ def test_a_row_per_atom_past_the_budget(hub, read):
     assert "head_sample" in codes(loaded) and 10 < loaded.rows_used < 100
     expected = np.vstack([row.points for row in rows[: loaded.rows_used]])
     np.testing.assert_array_equal(loaded.sample.data.positions, expected)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        [f"{n}e{n}f{n}" for n in range(20)],
+        [f"{word}_{n}" for word in ("cell", "cloud", "face_mask", "chair") for n in range(5)],
+        ["sample", *(f"chair_{n}" for n in range(19))],
+        ["x", *"abcdefghijklmnopqst"],
+    ],
+    ids=["hashes", "classes", "one vague name", "letters"],
+)
+def test_names_that_only_look_like_quantities(tmp_path, read, names):
+    loaded = read(write_files(tmp_path, {f"{name}.npy": npy(ROWS[0]) for name in names}))
+    assert (loaded.rows_total, codes(loaded)) == (20, [])
+
+
+def test_an_unknown_quantity_is_a_column_and_a_guess(tmp_path, read):
+    stored = {"7_coords.npy": FRAMES, "7_homo.npy": np.arange(10.0), "7_segment20.npy": FORCES}
+    loaded = read(write_files(tmp_path, {n: array(v) for n, v in stored.items()}), labels=["homo"])
+    assert (loaded.rows_total, codes(loaded)) == (10, ["files_joined"])
+
+
+@pytest.mark.parametrize("stored", [{"text": "{n}.txt"}, {"npy": "{n}.npy"}])
+def test_points_and_a_picture_of_the_same_name(tmp_path, read, stored):
+    cloud = ROWS[0]._replace(points=RNG.normal(size=(12, 3)))
+    clouds = {name: (npy if "npy" in stored else text)(cloud) for name in files(**stored)}
+    loaded = read(write_files(tmp_path, files(png="{n}.png") | clouds))
+    assert (loaded.sample.data.sizes.tolist(), len(loaded.warnings)) == ([12] * 20, 1)
+
+
+@pytest.mark.parametrize(
+    ("patterns", "rows"),
+    [
+        ({"png": "{n}.happy.png", "png_": "{n}.sad.png"}, 40),
+        ({"png": "thumbs_up/{n}.png", "png_": "fist/{n}.png"}, 40),
+        ({"png": "images/mask/{n}.png", "png_": "images/no_mask/{n}.png"}, 40),
+        ({"png": "train/{n}.png", "png_": "train_masks/{n}_mask.png"}, 20),
+        ({"png": "rgb/{n}.png", "png_": "depth/{n}.png"}, 20),
+        ({"png": "a/{n}.png", "png_": "b/{n}.png", "text": "cad/model_{n}.pts"}, 40),
+    ],
+)
+def test_which_pictures_are_rows(tmp_path, read, patterns, rows):
+    stored = files(**patterns) | {"info.json": "{}"}
+    stored |= {name: content + bytes(2000) for name, content in stored.items() if "png" in name}
+    loaded = read(write_files(tmp_path, stored))
+    assert (loaded.sample.data.kind, loaded.rows_total) == ("image", rows)
+
+
+def test_test_images_get_neither_made_up_labels_nor_those_of_their_namesakes(tmp_path, read):
+    stored = files(png="train/{n}.png", png_="test/{n}.png")
+    for name, labels in {"labels.csv": "xy", "sample_submission.csv": "ab"}.items():
+        stored[name] = "id,label\n" + "".join(f"{n:02},{labels[n % 2]}\n" for n in range(20))
+    assert classes(read(write_files(tmp_path, stored))) == "xy" * 10
+    assert read(tmp_path, split="test").sample.labels == ()
+
+
+def test_a_folder_for_each_object_is_a_unit_and_no_class(tmp_path, read):
+    loaded = read(write_files(tmp_path, files(text="o{n}/scan.pts", text_="o{n}/part.pts")))
+    assert (loaded.sample.labels, loaded.sample.units.tolist()) == (
+        (),
+        np.repeat(range(20), 2).tolist(),
+    )
+
+
+def test_splits_that_datasets_pools_for_their_capitals_are_named(tmp_path, read):
+    loaded = read(write_files(tmp_path, files(png="Training/{n}.png", png_="Test/{n}.png")))
+    assert (loaded.rows_total, codes(loaded)) == (40, ["splits_pooled"])
+
+
+def test_valine_is_no_split(tmp_path, read):
+    for name in ("ala", "gly", "val"):
+        FORMATS["rows.extxyz"](tmp_path / f"{name}.xyz", ROWS)
+    assert read(tmp_path).rows_total == 60
+    row = {"pos": FRAMES[0].tolist()}
+    put(tmp_path / "a.json", json.dumps({"ala": [row] * 2, "val": [row] * 3}))
+    assert read(tmp_path / "a.json").rows_total == 5
+
+
+def test_a_molecule_that_runs_on_into_the_next_shard(tmp_path, read):
+    atoms = long(ROWS).rename(columns={"molecule_id": "calc_id"})
+    for number, part in enumerate([atoms[:41], atoms[41:]]):
+        put(tmp_path / f"data/train-0000{number}-of-00002.parquet", part.to_parquet(index=False))
+    assert read(tmp_path).sample.data.sizes.tolist() == [3, 4, 5, 6] * 5

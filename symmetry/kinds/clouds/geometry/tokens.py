@@ -28,6 +28,8 @@ _CANDIDATES = 4
 _SURFACE_POINTS = 8
 _ARMS = 3
 _NAMED_SPECIES = 4
+# In bonds. Molecules that touch, in a liquid or a crystal, are about two apart.
+_VACUUM = 3
 
 
 class Tokens(NamedTuple):
@@ -96,10 +98,12 @@ def _arms(
     """Each centre's neighbours, their relative lengths, and the normal of its surface."""
     if block.species is None:
         around = nearest(block, centres, _SURFACE_POINTS)
+        around = _in_sight(around, around.distances / around.distances[..., :1], block, view)
         surface = shortest_axis(second_moment(around.offsets), generator)
         arms = around.chosen(first_points(block, _ARMS)[:, None].expand(*centres.shape, _ARMS))
         return arms, arms.distances / block.radius[:, None, None], surface
     around = nearest(block, centres, _CANDIDATES)
+    around = _in_sight(around, stretch(block, centres, around) / bond_limit, block, view)
     lengths = (stretch(block, centres, around) / bond_limit).clamp(max=3)
     # Bonds to heavy atoms hold a molecule's frame, so they come first.
     rank = 8 * (lengths > 1) + 4 * (take(block.species, around.index) == 1) + 16 * ~around.mask
@@ -108,6 +112,14 @@ def _arms(
     arms = around.chosen(order)
     plane = plane_normal(arms.offsets[:, :, 0], arms.offsets[:, :, 1])
     return arms, lengths.gather(2, order), either_sign(plane, generator)
+
+
+def _in_sight(around: Neighbours, bonds: Tensor, block: Block, view: View) -> Neighbours:
+    """A small molecule's next neighbour is its own image across the box, which shows the cell."""
+    if view.outline or block.cell is None:
+        return around
+    near = around.mask & (bonds < _VACUUM)
+    return Neighbours(around.offsets * near[..., None], around.distances * near, around.index, near)
 
 
 def _local(

@@ -4,15 +4,22 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from .....symmetry.results import Caveat
 from ...columns.candidates import GENERIC, NAMED, QUALIFIED, UNKNOWN
 from ...columns.probe import Probe
 from ...columns.reader import Reader, Reading
 from ...errors import listed
-from ...records import Row, names
+from ...records import BESIDE, Row, names
 from ...records.fields import Field, Fields
 from .assembly import CloudAssembly, atoms_column
 from .companions import Companions, find_companions
 from .layout import PointLayout, is_fractional
+
+_PREVIEWED = Caveat(
+    "picture_beside",
+    "Each row has a picture as well as points, and the points were read. For the pictures, give "
+    "--column image=image.",
+)
 
 
 class PositionsReader(Reader):
@@ -45,10 +52,14 @@ class PositionsReader(Reader):
 
     def makes_needless(self, other: Reader) -> bool:
         is_stored_array = self.field.kind == "array" and self.field.joined == "no"
-        return is_stored_array and (other.rank > QUALIFIED or self.outranks(other))
+        return (
+            is_stored_array
+            and other.field.role != BESIDE
+            and (other.rank > QUALIFIED or self.outranks(other))
+        )
 
     def outranks(self, other: Reader) -> bool:
-        return self.rank < GENERIC and other.role == "text"
+        return other.field.role == BESIDE or (self.rank < GENERIC and other.role == "text")
 
     def read(self, row: Row, probe: Probe) -> NDArray[Any]:
         return self._layout(probe).bare.frames(row)
@@ -67,6 +78,7 @@ class PositionsReader(Reader):
 
     def start(self, probe: Probe) -> Reading:
         read, chosen, caveats = self._layout(probe).settle()
+        caveats += [_PREVIEWED] * any(field.role == BESIDE for field in self.fields.all)
         return Reading(CloudAssembly(self, read, chosen.get("species")), chosen, caveats)
 
     @property

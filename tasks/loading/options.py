@@ -50,12 +50,6 @@ class DataOptions:
     )
     unit: str | None = setting(None, "rows that share a value are never split apart", "COL")
     columns: tuple[str, ...] = setting((), f"ROLE: {' '.join(ROLES)}", "ROLE=NAME", flag="column")
-    coordinates: str | None = setting(
-        None,
-        "what the positions in a cell are; default: as the file says, else by their size",
-        "AS",
-        choices=("cartesian", "fractional"),
-    )
     atoms: str | None = setting(
         None,
         "only these atoms of each row",
@@ -65,6 +59,12 @@ class DataOptions:
     )
     by: str | None = setting(
         None, "m for each value of this column, such as a lab or subset", "COL", not_for=("trial",)
+    )
+    coordinates: str | None = setting(
+        None,
+        "what the positions in a cell are; default: as the file says, else by their size",
+        "AS",
+        choices=("cartesian", "fractional"),
     )
 
     def __post_init__(self) -> None:

@@ -10,7 +10,9 @@ from pathlib import Path
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
+from prefect.settings import PREFECT_API_URL, temporary_settings
 
+from symaudit import flows
 from symaudit.tasks.measuring import cache
 
 from .helpers import (
@@ -243,3 +245,15 @@ def test_a_run_without_the_global_test_still_warns_of_few_poses(symaudit, tmp_pa
     report = symaudit("run", data, "--tests", "task", "--label", "energy", "--json").report
     assert "few_independent_poses" in [warning["code"] for warning in report["warnings"]]
     assert report["dataset"]["units"] == 1
+
+
+def test_a_program_may_give_paths_and_sees_the_splits_within_a_file(servers, home, tmp_path):
+    random = np.random.default_rng(0)
+    np.savez(
+        tmp_path / "a.npz", **{f"x_{s}": random.normal(size=(20, 9, 3)) for s in ("train", "test")}
+    )
+    with temporary_settings({PREFECT_API_URL: f"{servers.prefect}/api"}):
+        [report] = flows.audit(
+            [tmp_path / "a.npz"], settings=flows.Settings(tests=["global"], effort="quick")
+        )
+    assert (report.dataset.split, list(report.dataset.other_splits)) == ("train", ["test"])

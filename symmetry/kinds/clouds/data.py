@@ -72,9 +72,8 @@ class Clouds(Data):
         starts = self.sizes.cumsum() - self.sizes
         filled = np.any([customary_fills(axis) for axis in self.positions.T], 0)
         rows = np.logical_or.reduceat(filled, starts)
-        largest = np.maximum.reduceat(
-            np.abs(self.positions).ravel(), starts * len(self.positions.T)
-        )
+        flat, starts = self.positions.ravel(), starts * len(self.positions.T)
+        largest = np.maximum(np.maximum.reduceat(flat, starts), -np.minimum.reduceat(flat, starts))
         if self.cell is not None:
             rows |= customary_fills(self.cell).any((1, 2))
             largest = np.maximum(largest, np.abs(self.cell).max((1, 2)))

@@ -35,7 +35,7 @@ def atomic_numbers(species: NDArray[Any]) -> NDArray[np.int64]:
         valid = (species >= 0) & (species < len(SYMBOLS)) & (species == np.round(species))
         if not valid.all():
             raise InputError(f"{species[~valid][0]} is not an atomic number; check the species.")
-        return species.astype(np.int64)
+        return species.astype(np.int64, copy=False)
     species = np.where(np.isin(species.astype(str), ("0", "0.0")), "X", species.astype(str))
     names, inverse = np.unique(species, return_inverse=True)
     symbols = [name.strip().capitalize() or "X" for name in names.tolist()]

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from ....symmetry.results import Caveat
 from ..errors import BadRowError
 from ..limits import MAX_POINTS, check_limit
-from ..records import Record
+from ..records import DECLARED, Declaration, Record
 from . import Pending
 from .piece import Piece
 
@@ -22,6 +23,13 @@ _OBJ_VERTEX = re.compile(r"(?m)^[ \t]*v[ \t]+(.*)")
 # Enough to hold any header, and so to tell a cloud from prose.
 _HEAD_BYTES = 4096
 _MOST_VALUES = 9
+# Scanners add a colour, a normal, an intensity and a few fields of their own.
+_WIDEST_LINE = 20
+_ANY_TEXT = Caveat(
+    "text_as_points",
+    "Each .txt file was read as a cloud, with a point on each line. If other files hold the data, "
+    "choose them with --config PATH.",
+)
 
 
 def mesh(piece: Piece) -> Iterator[Pending]:
@@ -52,7 +60,9 @@ def point_lines(lines: Iterable[str], most_values: int = 3) -> Any:
         if not line.strip().isdecimal()
     ]
     check_limit(len(spaced), MAX_POINTS, "points or more", "thin the cloud first")
-    width = min(len(spaced[0].split()), most_values)
+    if (width := len(spaced[0].split())) > _WIDEST_LINE:
+        raise BadRowError(f"has {width} values in a line, so it is a matrix and no list of points")
+    width = min(width, most_values)
     return np.loadtxt(spaced, usecols=range(width), ndmin=2)
 
 
@@ -61,7 +71,12 @@ def _text_cloud(piece: Piece) -> Record:
     if piece.file.path.lower().endswith(".txt") and piece.file.size > 16 * _HEAD_BYTES:
         point_lines(piece.file.read(0, _HEAD_BYTES).decode(errors="replace").splitlines()[:-1])
     with piece.lines("replace") as lines:
-        return {"points": point_lines(lines, _MOST_VALUES if piece.suffix == "txt" else 3)}
+        points = point_lines(lines, _MOST_VALUES if piece.suffix == "txt" else 3)
+    if piece.suffix != "txt":
+        return {"points": points}
+    if (points == points.round()).all():
+        raise BadRowError("holds only whole numbers; if those are points, rename it to .pts")
+    return {"points": points, DECLARED: Declaration({}, (_ANY_TEXT,))}
 
 
 def _off(piece: Piece) -> Any:

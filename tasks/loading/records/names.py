@@ -31,7 +31,7 @@ POSITIONS = {
 PLACES = {"pos", "position", "positions", "coords", "coordinates", "xyz", "points", "vertices"}
 FRACTIONAL = {"frac", "fractional", "scaled", "reduced", "fract"}
 # These say nothing of the content, so the values must settle it.
-VAGUE = {"input", "inputs", "data", "x", "pc", "pcd", "sample", "samples", "array", "arr0"}
+VAGUE = {"input", "inputs", "data", "x", "pc", "pcd", "sample", "samples", "array", "arr0", "npy"}
 SPECIES = {
     *("atomicnumbers", "atomicnumber", "atomnumbers", "atomicnums", "numbers", "z", "atnum"),
     *("nuclearcharges", "speciesatsites", "atomicsymbols", "atomsymbols", "chemicalsymbols"),

@@ -89,7 +89,7 @@ def _join_namesakes(mates: Mates, formats: Mapping[str, Format], others: list[st
             _join(mates, row[first], {ending: row[ending] for ending in pictures})
         for ending, form in known.items():
             if ending != first and (not form or (form in (JSON, NUMPY) and main.holds != "table")):
-                name = ending.rpartition(".")[0] or ("data" if form is NUMPY else ending)
+                name = ending.rpartition(".")[0] or ending
                 _join(mates, row[first], {name: row[ending]})
 
 

@@ -357,7 +357,9 @@ def test_points_as_text(one, name, text):
     assert one(name, text).sample.data.positions.tolist() == TRIANGLE
 
 
-def test_text_whose_first_column_counts_the_points_is_refused(tmp_path, refusal):
+def test_text_that_may_be_other_numbers_is_refused(tmp_path, refusal):
+    assert "only whole numbers" in refusal(write_files(tmp_path, {"a.txt": "0 1 2\n1 4 5\n"}))
+    assert "a matrix" in refusal(write_files(tmp_path, {"a.asc": "ncols 30\n" + "1.5 " * 30}))
     assert "x may not be the first" in refusal(
         write_files(tmp_path, {"a.txt": "0 1.5 2 3\n1 4 5 6\n"})
     )

@@ -133,7 +133,7 @@ def test_previews_are_not_the_data(tmp_path, read, patterns):
     }
     loaded = read(write_files(tmp_path, stored))
     np.testing.assert_array_equal(loaded.sample.data.positions, POINTS)
-    assert (classes(loaded), codes(loaded)) == ("a" * 10 + "b" * 10, ["files_ignored"])
+    assert (classes(loaded), codes(loaded)[0]) == ("a" * 10 + "b" * 10, "files_ignored")
     assert read(tmp_path, config="*.png").sample.data.kind == "image"
 
 
@@ -272,7 +272,8 @@ def test_points_and_a_picture_of_the_same_name(tmp_path, read, stored):
     cloud = ROWS[0]._replace(points=RNG.normal(size=(12, 3)))
     clouds = {name: (npy if "npy" in stored else text)(cloud) for name in files(**stored)}
     loaded = read(write_files(tmp_path, files(png="{n}.png") | clouds))
-    assert (loaded.sample.data.sizes.tolist(), len(loaded.warnings)) == ([12] * 20, 1)
+    assert loaded.sample.data.sizes.tolist() == [12] * 20
+    assert codes(loaded)[0] in ("files_ignored", "picture_beside")
 
 
 @pytest.mark.parametrize(

@@ -96,6 +96,7 @@ def test_the_command_names_every_setting_that_is_not_a_default():
         "by": "lab",
         "columns": {"positions": "R"},
         "atoms": "tags=2",
+        "coordinates": "cartesian",
         "scorer": "transformer",
         "protocol": "paper",
         "origin": "stored",
@@ -106,8 +107,9 @@ def test_the_command_names_every_setting_that_is_not_a_default():
     assert repeat_command(report(settings=settings, dataset={"revision": "abc"})) == (
         "symaudit run owner/molecules --config default --split train --revision abc --group so3 "
         "--rows 500 --seed 3 --max-download 1000 --label 'total energy:scalar' --label=-x "
-        "--unit bulk_id --column positions=R --atoms tags=2 --by lab --tests global,task "
-        "--effort quick --origin stored --ordered --protocol paper --scorer transformer"
+        "--unit bulk_id --column positions=R --atoms tags=2 --by lab --coordinates cartesian "
+        "--tests global,task --effort quick --origin stored --ordered --protocol paper "
+        "--scorer transformer"
     )
 
 

@@ -84,7 +84,13 @@ def take(values: Tensor, index: Tensor) -> Tensor:
 def per_row(blocks: Sequence[Block], describe: Callable[[Block], Tensor], cost: int = 1) -> Tensor:
     """Describe each row, using about `cost` numbers per point; the result is in row order."""
     pieces = [piece for block in blocks for piece in block.chunks(cost * block.mask.shape[1])]
-    return in_row_order(pieces, [describe(piece) for piece in pieces])
+    # Filled in place: a small result kept between large temporaries would pin all their memory.
+    first = describe(pieces[0])
+    values = first.new_empty(sum(map(len, pieces)), *first.shape[1:])
+    values[pieces[0].rows] = first
+    for piece in pieces[1:]:
+        values[piece.rows] = describe(piece)
+    return values
 
 
 def in_row_order(blocks: Sequence[Block], values: Sequence[Tensor]) -> Tensor:

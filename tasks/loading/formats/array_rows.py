@@ -55,13 +55,13 @@ def _layout(arrays: Mapping[str, Any], file_size: int, many: bool) -> tuple[int,
     for name in (name for name, shape in shapes.items() if len(shape) == 1):
         places = names.core(name) in names.POSITIONS | names.STRUCTURE_WORDS
         if places and arrays[name].dtype.kind in "OSU" and not (main and names.holds_samples(main)):
+            _check_written(name, arrays[name], file_size)
             alike = [other for other, shape in shapes.items() if shape[:1] == shapes[name]]
             return shapes[name][0], partial(dict.fromkeys, alike)
     if main is None or (many and _is_one_picture(main, arrays[main])):
         return 1, lambda row: dict.fromkeys(shapes, ())
     count, *row_shape = shapes[main]
-    remedy = f"cut {main!r} to the rows that were written"
-    check_unpacked(_bytes(arrays[main], ()), file_size, _TIGHTEST_PACKING, remedy)
+    _check_written(main, arrays[main], file_size)
     narrow = len(row_shape) == 1 and (row_shape[0] <= 9 or (count == 3 and row_shape[0] >= 64))
     if narrow and not _are_flat_rows(shapes, count, row_shape[0]):
         return _runs_of_points(arrays, shapes, count, file_size)
@@ -77,6 +77,11 @@ def _layout(arrays: Mapping[str, Any], file_size: int, many: bool) -> tuple[int,
     }
     per_row = [name for name, shape in shapes.items() if shape[:1] == (count,) and name not in once]
     return count, lambda row: dict.fromkeys(per_row, row) | once
+
+
+def _check_written(name: str, array: Any, file_size: int) -> None:
+    remedy = f"cut {name!r} to the rows that were written"
+    check_unpacked(_bytes(array, ()), file_size, _TIGHTEST_PACKING, remedy)
 
 
 def _are_flat_rows(shapes: Mapping[str, tuple[int, ...]], count: int, width: int) -> bool:

@@ -126,8 +126,8 @@ def _find_header(lines: list[str], separators: str) -> tuple[int, str]:
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             filled = [cell for cell in cells if cell.strip()]
             known = sum(names.is_geometry(cell) for cell in filled if len(cell) < 80)
-            words = (cell for cell in filled if not cell.isdecimal() and not format_of(cell))
-            texts = sum(isinstance(typed(cell, separator), str) for cell in words)
+            words = (cell for cell in filled if isinstance(typed(cell, separator), str))
+            texts = sum(not cell.isdecimal() and not format_of(cell) for cell in words)
             if separator == " " and (known < 3 or re.search(r"[,;\t|]", line)):
                 continue
             if texts > len(filled) / 2 and not any(re.search(r"[\[(]-?\d", c) for c in filled):

@@ -129,7 +129,9 @@ def _check_size(text: str) -> None:
     count, sizes, opened = 0, dict[str | None, int](), []
     for event in yaml.parse(text, _LOADER):
         count += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
-        if isinstance(event, yaml.CollectionStartEvent):
+        if isinstance(event, yaml.ScalarEvent):  # a long text counts as many values
+            sizes[event.anchor] = 1 + len(event.value) // 16
+        elif isinstance(event, yaml.CollectionStartEvent):
             opened.append((event.anchor, count))
         elif isinstance(event, yaml.CollectionEndEvent):
             anchor, start = opened.pop()

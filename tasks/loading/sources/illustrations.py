@@ -14,7 +14,7 @@ from .quantities import ANNOTATIONS
 _FIGURES = 16
 _PREVIEW = re.compile(r"(^|/)(preview|thumb(nail)?)s?/|[_.-](preview|thumb(nail)?)\.")
 # Eight lines that start with three decimals are neither boxes nor a camera's pose.
-_POINT_LINES = re.compile(rb"(?m)(?:^[ \t]*(?:-?\d*\.\d[\deE+-]*[ \t,;\r]*){3}.*\n){8}")
+_POINT_LINES = re.compile(rb"(?m)(?>^[ \t]*(?:-?\d*\.\d[\deE+-]*[ \t,;\r]*){3}.*\n){8}")
 _HEAD_BYTES = 2048
 _MASK_FOLDER = re.compile(
     r"(?i)(?<![a-z])(masks|labels|annotations|ground_?truth|segmentation\w*|seg)(?![a-z])"

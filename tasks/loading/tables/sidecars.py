@@ -22,7 +22,7 @@ _NAMES_A_FILE = {"id", "name", "file", "filename", "path", "image", "img", "fnam
 def read_sidecar(
     piece: Piece, paths: list[str], namesakes: Iterable[str]
 ) -> tuple[str, dict[str, Record]]:
-    """The column that names the `paths`, and the rest of each one's line.
+    """The column that names the `paths`, and each one's line.
 
     A name that one of the `namesakes` has too is taken for neither.
     """
@@ -37,6 +37,7 @@ def read_sidecar(
     home, spellings = posixpath.dirname(table), cache(partial(_spellings, paths, namesakes))
 
     def file_of(value: object) -> str | None:
+        value = value.get("path") if isinstance(value, dict) else value
         relative = posixpath.normpath(str(value).strip().replace("\\", "/"))
         whole = posixpath.normpath(posixpath.join(home, relative))
         tried = (whole, relative, posixpath.basename(relative))
@@ -52,10 +53,10 @@ def read_sidecar(
     count, column = max(((files_named(name), name) for name in columns), key=itemgetter(0))
     if not count or not (is_sidecar(table) or 2 * count > min(len(records), len(paths))):
         return column, {}
-    lines = {path: each for each in records if (path := file_of(each.pop(column, "")))}
+    lines = {path: each for each in records if (path := file_of(each.get(column)))}
     if format_of(table) in (CSV, TEXT):
-        return column, {p: {k: typed(v) for k, v in line.items()} for p, line in lines.items()}
-    return column, lines
+        lines = {path: {k: typed(v) for k, v in line.items()} for path, line in lines.items()}
+    return column, {path: line | {column: path} for path, line in lines.items()}
 
 
 def _lines(piece: Piece) -> list[Record]:

@@ -45,6 +45,10 @@ def nested_aliases(folder, size):
     card(folder, "\n".join(["l0: &l0 [x]", *levels, "configs:\n- config_name: *l9"]))
 
 
+def repeated_text(folder, size):
+    card(folder, f"a: &a {'x' * 100_000}\nconfigs:\n- {{config_name: c, b: [{'*a,' * 50_000}]}}")
+
+
 def deep_header(folder, size):
     card(folder, "a: " + "[" * 200_000)
 
@@ -114,6 +118,7 @@ COSTLY = {
     linked_groups: "over and over",
     many_stars: "names no existing file",
     nested_aliases: "aliases",
+    repeated_text: "aliases",
     deep_header: "nest",
     packed_mesh: "100 times its size",
     packed_blank_lines: "100 times its size",

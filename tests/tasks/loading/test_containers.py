@@ -213,3 +213,16 @@ def test_images_named_by_path_count_towards_the_budget(hub, table_of_paths, read
     assert hub.bytes_served(r"\.(png|csv)") <= 1500
     assert codes(loaded) == ["download_budget"] and 8 < loaded.rows_used < 20
     check(loaded, [ROWS[number] for number in loaded.row_numbers], "picture")
+
+
+@pytest.mark.parametrize("columns", [[], ["image=path"]])
+def test_a_table_of_paths_without_a_card(table_of_paths, read, columns):
+    (table_of_paths / "README.md").unlink()
+    table = pd.read_csv(table_of_paths / "rows.csv").assign(label=["x", "y"] * 10)
+    (table_of_paths / "rows.csv").unlink()
+    stored = table.assign(path=[{"bytes": None, "path": path} for path in table.path])
+    stored.to_parquet(table_of_paths / "rows.parquet")
+    for path in table.path:
+        put(table_of_paths / path, (table_of_paths / path).read_bytes() + bytes(500))
+    rows = [row._replace(label=label) for row, label in zip(ROWS, table.label, strict=True)]
+    check(read(table_of_paths, columns=columns), rows, "picture")

@@ -33,7 +33,7 @@ def facts(target: Target, loaded: Loaded) -> dict[str, Any]:
         "config": target.config,
         "split": target.split,
         "other_configs": list(target.other_configs),
-        "other_splits": [*target.other_splits, *origin.other_splits],
+        "other_splits": list(dict.fromkeys([*target.other_splits, *origin.other_splits])),
         "format": origin.format,
         "file_count": len(origin.files),
         "files": origin.files[:_FILES_SHOWN],
@@ -66,8 +66,8 @@ def in_words(target: Target, loaded: Loaded) -> Iterator[tuple[str, str]]:
     for role, column in loaded.columns.items():
         yield role, f"{column!r}, {origin.reasons[role]}; --column {role}=NAME"
     for label in sample.labels:
-        classes = f" of {len(label.classes)}: {listed(label.classes, 5)}" * bool(label.classes)
-        yield "label", f"{label.name!r}, a {label.kind}{classes}; --label COL[:KIND]"
+        classes = f" ({listed(label.classes, 5)})" * bool(label.classes)
+        yield "label", f"{label.name!r}, {label.kind}{classes}; --label COL[:KIND]"
     if not sample.labels:
         yield (
             "label",
@@ -94,7 +94,7 @@ def _short(value: Any) -> str:
         with suppress(ValueError):
             shape, first = (
                 f"{np.shape(value)} ",
-                np.asarray(value)[tuple([slice(6)] * np.ndim(value))],
+                np.asarray(value)[tuple([slice(7)] * np.ndim(value))],
             )
             value = (first.astype(float).round(4) if first.dtype.kind == "f" else first).tolist()
     text = repr(value[:_VALUE_WIDTH]) if isinstance(value, str) else reprlib.repr(value)

@@ -193,4 +193,8 @@ def _read(
 def _reason(role: str, field: Field, options: DataOptions) -> str:
     if role in options.roles():
         return "as asked"
-    return "as the format declares" if field.role == role else "by its name and values"
+    return (
+        "as the format declares"
+        if field.role == role or field.kind == role
+        else "by its name and values"
+    )

@@ -21,6 +21,8 @@ from .conclusion import SubgroupEvidence, conclude
 
 # Per effort: the most rows, and the effort of each subgroup's scorer.
 _EFFORTS = {"quick": (1500, "quick"), "standard": (5000, "quick"), "thorough": (20000, "standard")}
+# The rows are copied and prepared anew. This holds 5,000 of the largest clouds that we keep.
+_MOST_BYTES, _FEWEST_ROWS = 250_000_000, 500
 # What breaks a subgroup is often faint, and takes longer to learn than a whole pose.
 _MIN_STEPS, _MAX_STEPS = 120, 3000
 # An axis must be known better than its test can resolve, so most units go to finding it.
@@ -33,7 +35,9 @@ class _Search:
     ) -> None:
         self.sample, self.options, self.overall, self.progress = sample, options, overall, progress
         self.prepared, self.seed = prepare(sample, options), Seed(options.seed) / "diagnosis"
-        self.most_rows, self.scorer_effort = _EFFORTS[options.effort]
+        most_rows, self.scorer_effort = _EFFORTS[options.effort]
+        held = sum(getattr(part, "nbytes", 0) for part in vars(sample.data).values())
+        self.most_rows = min(most_rows, max(_FEWEST_ROWS, _MOST_BYTES * len(sample) // held))
         self.findings: list[SubgroupEvidence] = []
         self.experiment = self._experiment(np.arange(len(sample)), self.most_rows)
 

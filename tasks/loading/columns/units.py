@@ -80,7 +80,7 @@ def choose_unit(
     shared = f"a value of {name!r}"
     if sequences:
         codes = unit_codes(families(columns[sequences], best))
-        if codes.max() + 1 < (count or len(codes)):
+        if 1 < codes.max() + 1 < (count or len(codes)):
             shared = f"a homologous chain in {sequences.name!r}" + f", or {shared}," * bool(name)
             count, name, best = int(codes.max()) + 1, sequences.name, codes
     if best is None:

@@ -144,7 +144,10 @@ def _is_row(value: Any) -> bool:
 def _keyed_rows(document: dict[str, Any]) -> list[Any]:
     """As in {id: row}, {material: {frame: row}} and {material: [{"steps": [row, ...]}]}."""
     found = [
-        [{"id" if row is value else GROUP_COLUMN: name} | row for row in _rows_within(value)]
+        [
+            {"id": name} | row if row is value else row | {GROUP_COLUMN: name}
+            for row in _rows_within(value)
+        ]
         for name, value in document.items()
     ]
     # A few such entries among others are the parts of one row, or one column of a table.

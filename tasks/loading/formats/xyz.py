@@ -40,7 +40,7 @@ _FORTRAN_EXPONENT = re.compile(r"(?<=[\d.])(?:\*\^|[dD](?=[-+]\d))")
 
 def frames(piece: Piece) -> Iterator[Pending]:
     with piece.lines("replace") as lines:
-        first = next((line for line in lines if _has_content(line)), "")
+        first = next(filter(_has_content, filter(str.strip, lines)), "")
         start = [first, *islice(lines, 3)]
         # Scanners also call a file of `x y z` lines XYZ, and may put the count or names above.
         if POINT.match(first) or (len(start) == 4 and _are_bare_points(start)):

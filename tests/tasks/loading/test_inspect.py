@@ -79,7 +79,7 @@ CASES = {
     "shapenet_part_previews": {"rows_used": 60, "kind": "point-cloud"},
     "pts_clouds": {"rows_used": 120, "kind": "point-cloud"},
     "json_ase_db": {"rows_used": 120, "kind": "molecule"},
-    "json_mptrj": {"rows_used": 120, "unit": "json_group"},
+    "json_mptrj": {"rows_used": 120, "unit": "mp_id"},
     "hdf5_linked_splits": {"rows_used": 160, "other_splits": ["test"]},
     "extxyz_small_molecule_in_box": {"guesses": []},
     "extxyz_upper_pbc": {"kind": "molecule"},

@@ -11,6 +11,8 @@ MAX_LINE_CHARACTERS = 100_000_000
 MAX_CONFIGS = 8
 # Larger point clouds are thinned to this many points as they are read.
 KEPT_POINTS = 2048
+# As many rows are held at once, to find the roles in.
+ROWS_HELD = 64
 # Measured data packs 2 to 30 times. A file that swells far more costs time and memory for nothing.
 MAX_SWELLING = 100
 # Whatever it holds, this much is parsed in a few seconds.

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -75,7 +75,7 @@ def load_target(
         request = Request(options.rows, options.seed, options.max_download)
         opened = stack.enter_context(open_split(*split, request))
         tables = [opened.table(replace(request, without=without)) for without in exclusions]
-        caveats = opened.all_caveats()
+        opened.other_splits()  # refuses a split that the files turned out not to have
 
         def selected() -> Selection:
             return select(find_readers(Fields(tables[0].columns), options, listing.source))
@@ -86,14 +86,14 @@ def load_target(
         if (final := selected()) != first:
             loaded = _read(*_draw(tables, final), opened, listing.source, progress)
     progress(1.0)
-    return replace(loaded, warnings=caveats + loaded.warnings)
+    return replace(loaded, warnings=opened.caveats + loaded.warnings)
 
 
 def _draw(tables: Sequence[Table], selection: Selection) -> tuple[Draw, Selection]:
     def drawn(extra: Collection[str]) -> Draw:
         draws = [table.draw(selection.essential(), extra) for table in tables]
-        rows = chain.from_iterable(draw.rows for draw in draws)
-        return replace(draws[-1], rows=rows, count=sum(draw.count for draw in draws))
+        rows, counts = chain.from_iterable(d.rows for d in draws), tuple(d.count for d in draws)
+        return replace(draws[-1], rows=rows, count=sum(counts), parts=counts)
 
     try:
         return drawn(selection.extra()), selection
@@ -109,16 +109,16 @@ def _affordable(
     draw: Draw, cost: Callable[[Row], int], opened: OpenSplit, options: DataOptions
 ) -> Draw:
     """As many rows, chosen at random, as the budget has room for the files of."""
-    rows = list(draw.rows)
-    order = np.random.default_rng([options.seed, 2]).permutation(len(rows))
-    costs = np.array([cost(row) for row in rows])[order].cumsum()
-    kept = np.sort(order[costs <= options.max_download - opened.cost(options.max_download)])
-    if not len(kept):
-        raise over_budget("one image", options.max_download + costs[0], options.max_download)
-    caveats = [budget_caveat(len(kept), options.max_download)] * (len(kept) < len(rows))
-    return replace(
-        draw, rows=(rows[i] for i in kept), count=len(kept), caveats=draw.caveats + caveats
-    )
+    kept: list[Row] = []
+    for count in draw.parts:
+        rows = list(islice(draw.rows, count))
+        order = np.random.default_rng([options.seed, 2]).permutation(len(rows))
+        costs = np.array([cost(row) for row in rows])[order].cumsum()
+        if costs[0] > opened.spare:
+            raise over_budget("one image", options.max_download + costs[0], options.max_download)
+        kept += (rows[number] for number in np.sort(order[costs <= opened.spare]))
+    caveats = [budget_caveat(len(kept), options.max_download)] * (len(kept) < draw.count)
+    return replace(draw, rows=iter(kept), count=len(kept), caveats=draw.caveats + caveats)
 
 
 def _read(
@@ -129,7 +129,7 @@ def _read(
     progress: Callable[[float], None],
 ) -> Loaded:
     options, stored = selection.readers[0].options, selection.readers[0].fields.stored
-    probe, rows = probe_of(draw.rows, selection.readers, opened.pictures())
+    probe, rows = probe_of(draw.rows, selection.readers, opened.pictures)
     assembly, fields, reader_caveats, cost = choose_reader(selection.readers, probe, source)
     draw = replace(draw, rows=rows)
     draw = _affordable(draw, cost, opened, options) if cost else draw

@@ -31,4 +31,4 @@ def check_geometry(
         readers = find_readers(Fields(table.columns), options, listing.source)
         if not any(reader.rank < GENERIC and reader.field.kind != "text" for reader in readers):
             rows = table.draw(needed_columns(readers), ()).rows
-            choose_reader(readers, probe_of(rows, readers, opened.pictures())[0], listing.source)
+            choose_reader(readers, probe_of(rows, readers, opened.pictures)[0], listing.source)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ....symmetry.errors import InputError
 from ..containers.files import DataFile
 from ..errors import BadRowError, listed
-from ..limits import LimitError
+from ..limits import ROWS_HELD, LimitError
 from ..records import Row
 from ..records.fields import Field
 from ..records.values import as_numbers, is_missing
@@ -21,8 +21,6 @@ from .candidates import Candidate
 
 T = TypeVar("T")
 C = TypeVar("C", bound=Candidate)
-
-_ROWS = 64
 
 
 @dataclass(frozen=True)
@@ -80,7 +78,7 @@ def probe_of(
         seen.append(row)
         if any(_starts_well(row.values.get(c.field.columns[0])) for c in geometry):
             filled.append(row)
-            if len(filled) == _ROWS:
+            if len(filled) == ROWS_HELD:
                 break
     return Probe(filled or seen[:1], files), chain(seen, rows)
 

@@ -17,14 +17,11 @@ def list_folder(source: Path) -> tuple[list[DataFile], list[str]]:
             raise InputError(f"{source} is not a regular file or a folder.")
         return [LocalFile(as_text(source.name), source.stat().st_size, source)], []
     files: list[DataFile] = []
-    links, visited, folders = [], set(), [(source, "")]
+    links, folders = [], [(source, "", False)]
     while folders:
-        folder, prefix = folders.pop()
-        if (real := folder.resolve()) in visited:
-            continue
-        visited.add(real)
+        folder, prefix, linked = folders.pop()
         try:
-            entries = sorted(os.scandir(folder), key=lambda entry: entry.name, reverse=True)
+            entries = list(os.scandir(folder))
         except OSError as error:
             raise InputError(f"Cannot list {folder}: {error.strerror}.") from error
         for entry in entries:
@@ -33,8 +30,11 @@ def list_folder(source: Path) -> tuple[list[DataFile], list[str]]:
                 links.append(path)
             elif entry.is_file():
                 files.append(LocalFile(path, entry.stat().st_size, location))
-            elif entry.is_dir() and entry.name not in _TOOLS:
-                folders.append((location, f"{path}/"))
+            # A link within a linked folder is not followed, so no loop can form.
+            elif (
+                entry.is_dir() and entry.name not in _TOOLS and not (linked and entry.is_symlink())
+            ):
+                folders.append((location.resolve(), f"{path}/", linked or entry.is_symlink()))
     return files, sorted(path for path in links if "/." not in f"/{path}")
 
 

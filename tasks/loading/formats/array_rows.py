@@ -7,14 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ..limits import MAX_POINTS, check_limit, check_unpacked
+from ..limits import MAX_POINTS, ROWS_HELD, check_limit, check_unpacked
 from ..records import Record, names
 from . import Stretch
 
 # Deflate cannot pack tighter than this, so a larger array was reserved and never written.
 _TIGHTEST_PACKING = 1100
-# As many rows are held at once, to find the roles in.
-_ROWS_HELD = 64
 
 
 def main_array(arrays: Mapping[str, Any], *, named: bool) -> str | None:
@@ -41,7 +39,7 @@ def rows_of(
     def read(row: int) -> Record:
         parts = indices(row)
         held = sum(_bytes(arrays[name], index) for name, index in parts.items())
-        check_unpacked(held * min(count, _ROWS_HELD), file_size)
+        check_unpacked(held * min(count, ROWS_HELD), file_size)
         return {name: _plain(arrays[name][index]) for name, index in parts.items()}
 
     return Stretch(count, read)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from ..containers.files import DataFile, HeadEnded
 from ..errors import reading
-from ..limits import check_unpacked
+from ..limits import MAX_SWELLING, check_unpacked
 from ..records import DECLARED, Column, ColumnKind, Declaration, Record
 from . import Pending, Stretch
 from .long_table import point_columns, structures
@@ -47,7 +47,7 @@ def _in_order(file: DataFile, stop: int | None) -> Iterator[pa.RecordBatch]:
 
     footer = footer_of(file)
     groups = [footer.row_group(number) for number in range(footer.num_row_groups)]
-    check_values(groups, file.size)
+    check_values(groups, file.size, MAX_SWELLING)  # each value becomes an object
     within = [number for number, group in enumerate(groups) if _end(group) <= (stop or file.size)]
     with pq.ParquetFile(file.fetch(stop), metadata=footer) as shard:
         yield from shard.iter_batches(row_groups=within, use_threads=False)
@@ -69,10 +69,10 @@ def footer_of(file: DataFile) -> Any:
         return pq.read_metadata(pa.BufferReader(tail))
 
 
-def check_values(groups: Iterable[Any], file_size: int) -> None:
+def check_values(groups: Iterable[Any], file_size: int, most: int = _MOST_VALUES_PER_BYTE) -> None:
     chunks = [group.column(leaf) for group in groups for leaf in range(group.num_columns)]
     size = max(sum(c.num_values for c in chunks), sum(c.total_uncompressed_size for c in chunks))
-    check_unpacked(size, file_size, _MOST_VALUES_PER_BYTE, "leave out the rows that only repeat")
+    check_unpacked(size, file_size, most, "leave out the rows that only repeat")
 
 
 def has_row_per_point(columns: Mapping[str, Column]) -> bool:

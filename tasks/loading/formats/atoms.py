@@ -17,8 +17,9 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from ....symmetry.errors import InputError
+from ....symmetry.kinds.clouds.elements import SYMBOLS
 from ..errors import BadRowError
-from ..limits import MAX_STRUCTURE_CHARACTERS, check_limit
+from ..limits import MAX_STRUCTURE_CHARACTERS, ROWS_HELD, check_limit, check_unpacked
 from ..records import DECLARED, Declaration, Record
 from . import PICKLES, Pending, Stretch
 from .piece import Piece
@@ -102,6 +103,7 @@ def key_value_store(piece: Piece) -> Iterator[Stretch]:
 def _inflated_row(value: bytes) -> Record:
     text = zlib.decompressobj().decompress(value, MAX_STRUCTURE_CHARACTERS + 1)
     check_limit(len(text), MAX_STRUCTURE_CHARACTERS, "characters or more", "split it up")
+    check_unpacked(ROWS_HELD * len(text), ROWS_HELD * len(value))
     return stored_row(json.loads(text, object_hook=decoded))
 
 
@@ -123,12 +125,18 @@ def parse_poscar(text: str, potcar: Callable[[], bytes | None] = bytes) -> Recor
     from ase.io.vasp import read_vasp_configuration
 
     lines = [re.split("[!#]", line)[0] for line in text.split("\n")]
-    named = not lines[5].split()[0].isdecimal()
-    if sum(map(int, lines[5 + named].split())) > len(lines):
+    if (counts := lines[5].split())[0].isdecimal():
+        titles = re.findall(r"TITEL\s*=\s*\S+\s+(\w+)", (potcar() or b"").decode(errors="replace"))
+        lines.insert(5, " ".join(titles or _elements_in(lines[0], len(counts))))
+    if sum(abs(int(count)) for count in lines[6].split()) > len(lines):
         raise EOFError("it has fewer atoms than it declares")
-    if not named and (titles := re.findall(rb"TITEL\s*=\s*\S+\s+(\w+)", potcar() or b"")):
-        lines.insert(5, b" ".join(titles).decode())
-    try:
-        return atoms_record(read_vasp_configuration(io.StringIO("\n".join(lines))))
-    except AttributeError:  # ASE has looked for a POTCAR by the name of our stream
-        raise BadRowError("names no elements; list them above the counts, as VASP 5 does") from None
+    return atoms_record(read_vasp_configuration(io.StringIO("\n".join(lines))))
+
+
+def _elements_in(comment: str, count: int) -> list[str]:
+    """ASE would take the comment "POSCAR" for phosphorus and oxygen."""
+    formula = re.fullmatch(r"\s*(?:[A-Z][a-z]?[\d\s_-]*)+", comment)
+    found = re.findall("[A-Z][a-z]?", comment) if formula else comment.split()[:count]
+    if len(found) != count or not {*found} <= {*SYMBOLS}:
+        raise BadRowError("names no elements; list them above the counts, as VASP 5 does")
+    return found

@@ -42,7 +42,7 @@ def parse_cif(text: str) -> Structure:
 
     lengths = [number(block.find_value(f"_cell_length_{axis}"), np.nan) for axis in "abc"]
     angles = [number(block.find_value(f"_cell_angle_{a}"), 90) for a in ("alpha", "beta", "gamma")]
-    formula = re.findall("[A-Z][a-z]?", block.find_value("_chemical_formula_sum") or "")
+    formula = re.findall("[A-Z][A-Za-z]?", block.find_value("_chemical_formula_sum") or "")
     names = [as_string(name) for name in sites.column(3 if sites.has_column(3) else 4)]
     if not all(names):
         names = [
@@ -76,4 +76,5 @@ def _element(name: str, formula: list[str]) -> str:
     if name.lower().startswith(("wat", "h2o", "hoh")):
         return "O"
     two, one = name[:2].capitalize(), name[:1].upper()
-    return two if two in SYMBOLS and (two in formula or one not in formula) else one
+    in_formula = one not in formula or two in map(str.capitalize, formula)
+    return two if two in SYMBOLS and in_formula else one

@@ -7,6 +7,7 @@ import numpy as np
 
 from ....symmetry.results import Caveat
 from ..records import DECLARED, Declaration, Record
+from ..records.values import species_number
 from . import Stretch
 from .piece import Piece
 
@@ -23,11 +24,16 @@ def frames(piece: Piece) -> Iterator[Stretch]:
     types = (
         np.array(mates.pop("type").text().split(), float).astype(int) if "type" in mates else None
     )
+    if symbols is not None and np.isnan([*map(species_number, symbols)]).any():
+        symbols = None  # dpdata writes Type_0 where it knows no element
     periodic = mates.pop("nopbc", None) is None and "box" in mates
     arrays = {name: _lines(mate) for name, mate in mates.items() if name != "box" or periodic}
     count = len(
         arrays["coord"].reshape(-1, 3 * len(types)) if types is not None else arrays["coord"]
     )
+    for name, width in {"energy": 1, "box": 9, "force": arrays["coord"].size // count}.items():
+        if name in arrays and arrays[name].size != count * width:
+            raise ValueError(f"its {name} is not of {count} frames")
     arrays = {
         name: a.reshape(count, -1) for name, a in arrays.items() if a.size and not a.size % count
     }

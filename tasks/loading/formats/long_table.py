@@ -79,13 +79,23 @@ def _id_columns(header: list[str], start: list[Cells]) -> list[int]:
     """None at all means that the file is one cloud. A bare `id` may number the atoms instead."""
     keys = [names.key(name) for name in header]
     atoms = any(key in _PER_ATOM - {"z"} for key in keys)
-    return [i for i, key in enumerate(keys) if _STRUCTURE_ID.fullmatch(key)] or [
-        i
-        for i, key in enumerate(keys)
-        if (key in ("id", "name", "index", "idx", "smiles") or (atoms and _OTHER_ID.fullmatch(key)))
-        and 0 < len({cells[i] for cells in start}) <= len(start) / 2
-        and start[0][i] == start[1][i]
-    ]
+    named = [i for i, key in enumerate(keys) if _STRUCTURE_ID.fullmatch(key)]
+    # Beside an event's id, each hit has its own time, and each point its material.
+    steady = [i for i in named if keys[i] != "material" and len({c[i] for c in start[:2]}) == 1]
+    return (
+        steady
+        or named
+        or [
+            i
+            for i, key in enumerate(keys)
+            if (
+                key in ("id", "name", "index", "idx", "smiles")
+                or (atoms and _OTHER_ID.fullmatch(key))
+            )
+            and 0 < len({cells[i] for cells in start}) <= len(start) / 2
+            and start[0][i] == start[1][i]
+        ]
+    )
 
 
 def _gather(rows: list[Cells], parse: Callable[[Cells], Record], per_atom: set[str]) -> Record:

@@ -22,6 +22,17 @@ _DECLARED_POINTS = re.compile(rb"(?m)^(?:element vertex|POINTS)\s*(\d+)")
 _OBJ_VERTEX = re.compile(r"(?m)^[ \t]*v[ \t]+(.*)")
 # Enough to hold any header, and so to tell a cloud from prose.
 _HEAD_BYTES = 4096
+_PLY_BYTES = {
+    "char": 1,
+    "uchar": 1,
+    "short": 2,
+    "ushort": 2,
+    "int": 4,
+    "uint": 4,
+    "float": 4,
+    "double": 8,
+}
+_HEADER_LINES = 100
 _MOST_VALUES = 9
 # Scanners add a colour, a normal, an intensity and a few fields of their own.
 _WIDEST_LINE = 20
@@ -48,22 +59,25 @@ def text_cloud(piece: Piece) -> Iterator[Pending]:
 
 def point_lines(lines: Iterable[str], most_values: int = 3) -> Any:
     """Lines of `x y z`, after any header. A lone number is the count of the points that follow."""
-    rest = (line for line in lines if line.strip() and not line.lstrip().startswith(("#", "//")))
-    start = list(islice(rest, 20))
+    rest = filter(str.strip, lines)
+    start = list(islice(rest, _HEADER_LINES))
     first = next((number for number, line in enumerate(start) if POINT.match(line)), None)
     if first is None:
         raise BadRowError("has no lines of x, y and z")
+    header = re.findall(r"[^\s,;/#\"]+", "".join(start[:first][-1:]).lower())
     marks = str.maketrans(",;", ". " if _DECIMAL_COMMAS.match(start[first]) else "  ")
     spaced = [
         line.translate(marks)
         for line in islice(chain(start[first:], rest), MAX_POINTS + 1)
-        if not line.strip().isdecimal()
+        if not line.strip().isdecimal() and not line.lstrip().startswith(("#", "//"))
     ]
     check_limit(len(spaced), MAX_POINTS, "points or more", "thin the cloud first")
     if (width := len(spaced[0].split())) > _WIDEST_LINE:
         raise BadRowError(f"has {width} values in a line, so it is a matrix and no list of points")
-    width = min(width, most_values)
-    return np.loadtxt(spaced, usecols=range(width), ndmin=2)
+    columns = list(range(min(width, most_values)))
+    if len(header) == width and {*"xyz"} <= {*header}:
+        columns = [*map(header.index, "xyz")]
+    return np.loadtxt(spaced, usecols=columns, ndmin=2)
 
 
 def _text_cloud(piece: Piece) -> Record:
@@ -98,9 +112,8 @@ def _trimesh(piece: Piece) -> Any:
     import trimesh
 
     data, declared = _content(piece)
-    if piece.suffix == "ply":  # its comments may be in any encoding
-        header, end, body = data.partition(b"end_header")
-        data = header.decode("ascii", "ignore").encode() + end + body
+    if piece.suffix == "ply":
+        data = _ply_vertices(data, declared)
     loaded = trimesh.load(
         io.BytesIO(data), piece.suffix, process=False, skip_materials=True, fix_texture=False
     )
@@ -111,10 +124,31 @@ def _trimesh(piece: Piece) -> Any:
     return _all_of(declared, points)
 
 
+def _ply_vertices(data: bytes, count: int) -> bytes:
+    """Without the faces, of which trimesh refuses a mix of sizes, and without any comments."""
+    start, _, body = data.partition(b"end_header")
+    header = re.sub(r"(?m)^(comment|obj_info).*\n", "", start.decode("ascii", "ignore"))
+    above, first, *_ = re.split(r"(?m)^(?=element)", header)
+    body = body.partition(b"\n")[2]
+    if first.startswith("element vertex") and "list" not in first:
+        header, types = above + first, re.findall(r"property\s+(\w+)", first)
+        if "format ascii" in above:
+            body = b"".join(islice((line for line in io.BytesIO(body) if line.strip()), count))
+        else:
+            body = body[
+                : count * sum(_PLY_BYTES.get(t) or int(re.sub(r"\D", "", t)) // 8 for t in types)
+            ]
+    return f"{header}end_header\n".encode() + body
+
+
 def _points(piece: Piece) -> Record:
     from pypcd4 import PointCloud
 
     data, declared = _content(piece)
+    counts = re.search(rb"(?m)^COUNT(.*)", data[:8192])
+    check_limit(
+        sum(map(int, counts[1].split())) if counts else 0, 10_000, "values a point", "mend it"
+    )
     if re.search(rb"(?m)^DATA +ascii", data[:8192]):
         # The library splits on single spaces.
         data = b"\n".join(b" ".join(line.split()) for line in data.splitlines() if line.strip())

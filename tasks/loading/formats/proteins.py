@@ -26,8 +26,10 @@ _DECLARATION = Declaration(
 )
 # Older files, and some programs, put other things than element and charge after this column.
 _OLD_LINE_LENGTH = 72
-# What simulation programs call water, beside the names that gemmi knows.
-_SOLVENT = ("SOL", "TIP", "TIP3", "TIP4", "SPC", "T3P")
+_WATERS = ("HOH", "DOD", "WAT", "H2O", "SOL", "TIP", "TIP3", "TIP4", "SPC", "T3P")
+_OF_LIFE = {"H": 1, "D": 1, "C": 6, "N": 7, "O": 8, "P": 15, "S": 16}
+# gemmi numbers deuterium after the last element.
+_SELENIUM, _DEUTERIUM = 34, 119
 
 
 def pdb(piece: Piece) -> Iterator[Pending]:
@@ -35,11 +37,14 @@ def pdb(piece: Piece) -> Iterator[Pending]:
 
 
 def parse_pdb(text: str) -> Record:
+    *_, before, last = ["", *text.rsplit("\n", 2)]
+    if last[:4] == before[:4] in ("ATOM", "HETA") and len(last) < len(before.rstrip()):
+        raise EOFError("its last line is not complete")
     first_model = text.partition("\nENDMDL")[0]
     with suppress(RuntimeError):
-        record = _record(gemmi.read_pdb_string(first_model), known_only=False)
-        if record["atomic_numbers"].all():
-            return record
+        structure = gemmi.read_pdb_string(first_model)
+        if gemmi.FlatStructure(structure).elements.all():
+            return _record(structure)
     return _record(gemmi.read_pdb_string(first_model, max_line_length=_OLD_LINE_LENGTH))
 
 
@@ -48,28 +53,50 @@ def parse_mmcif(blocks: Any) -> Record:
     # Only the atoms are needed, and gemmi refuses a file whose other tables disagree with them.
     for category in {*block.get_mmcif_category_names()} - {"_atom_site."}:
         block.find_mmcif_category(category).erase()
+    tags = (f"_atom_site.{tag}" for tag in ("label_alt_id", "type_symbol"))
+    if missing := [tag for tag in tags if not len(block.find_values(tag))]:
+        block.find_mmcif_category("_atom_site.").loop.add_columns(missing, ".")
     return _record(gemmi.make_structure_from_block(block))
 
 
-def _record(structure: Any, known_only: bool = True) -> Record:
+def _record(structure: Any) -> Record:
     del structure[1:]
-    structure.remove_alternative_conformations()
-    structure.remove_waters()
     if not len(structure) or not structure[0].count_atom_sites():
         raise BadRowError("has no atoms")
     atoms: Any = gemmi.FlatStructure(structure)
     atoms.strings_as_numbers = False
-    residues = atoms.residue_names.astype(str)
-    # gemmi numbers deuterium after the last element.
-    numbers = np.where(atoms.elements == 119, 1, atoms.elements).astype(np.int64)
-    kept = ~np.isin(residues, _SOLVENT) & ((numbers > 0) | (not known_only))
-    chains = (gemmi.one_letter_code([residue.name for residue in chain]) for chain in structure[0])
+    chains, residues, names = (
+        each.astype(str) for each in (atoms.chain_ids, atoms.residue_names, atoms.atom_names)
+    )
+    numbers, water = _elements(atoms.elements, residues, names), np.isin(residues, _WATERS)
+    kept = _first_sites(atoms, chains) & (numbers > 0) & (~water | water.all())
+    sequences = (gemmi.one_letter_code([each.name for each in chain]) for chain in structure[0])
     return {
         "positions": atoms.pos[kept],
         "atomic_numbers": numbers[kept],
-        "chain": atoms.chain_ids.astype(str)[kept],
+        "chain": chains[kept],
         "residue": residues[kept],
-        "atom_name": atoms.atom_names.astype(str)[kept],
-        "sequence": ":".join(chains),
+        "atom_name": names[kept],
+        "sequence": ":".join(sequences),
         DECLARED: _DECLARATION,
     }
+
+
+def _first_sites(atoms: Any, chains: Any) -> Any:
+    """gemmi's own method would also drop every atom whose name repeats, as in ASE's files."""
+    sites, numbers, codes = atoms.altlocs, atoms.resnums, atoms.icodes
+    kept, first = sites == 0, dict[Any, Any]()
+    for atom in np.flatnonzero(~kept):
+        residue = chains[atom], numbers[atom], codes[atom]
+        kept[atom] = first.setdefault(residue, sites[atom]) == sites[atom]
+    return kept
+
+
+def _elements(stored: Any, residues: Any, names: Any) -> Any:
+    """With no element column, a name that starts a column early reads CA as calcium."""
+    numbers = np.where(stored == _DEUTERIUM, 1, stored).astype(np.int64)
+    for atom in np.flatnonzero(~np.isin(numbers, [*_OF_LIFE.values(), _SELENIUM])):
+        residue = gemmi.find_tabulated_residue(residues[atom])
+        if not numbers[atom] or (residue and residue.is_standard()):
+            numbers[atom] = _OF_LIFE.get(names[atom].lstrip("0123456789")[:1], 0)
+    return numbers

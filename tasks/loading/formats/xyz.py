@@ -13,7 +13,7 @@ from ....symmetry.kinds.clouds.elements import SYMBOLS
 from ....symmetry.results import Caveat
 from ..limits import MAX_ATOMS, MAX_POINTS, check_limit
 from ..records import DECLARED, NUMBERED, Declaration, Record
-from ..records.values import as_species
+from ..records.values import as_species, species_number
 from . import Pending
 from .atoms import atoms_record
 from .meshes import POINT, point_lines
@@ -29,6 +29,7 @@ _QM9_EXTRA_LINES = 3
 _LAMMPS_COMMENT = re.compile(r"\s*Atoms\. Timestep")
 # Plain XYZ may give an atomic number, or a label such as C12, where ASE wants a symbol.
 _NUMBERED_SPECIES = re.compile(r"(?m)^[ \t]*([A-Za-z]{0,2}\d+)(?=\s)")
+_WITH_CHARGE = re.compile(r"\s*([A-Za-z]{1,2})\s+(\d+)(?:\.0?)?(?:\s+\S+){3}\s*$")
 _STANDARD_KEYS = {"properties": "Properties", "lattice": "Lattice", "pbc": "pbc"}
 _TYPES = Caveat(
     "atom_types",
@@ -106,6 +107,11 @@ def _read(comment: str, body: list[str]) -> Record:
     from ase.io.extxyz import read_xyz
 
     atoms = _FORTRAN_EXPONENT.sub("e", "".join(body))
+    widths = re.findall(r":[RISL]:(\d+)", comment)
+    if body and sum(map(int, widths)) > len(cells := body[0].split()):
+        raise ValueError(f"its lines have {len(cells)} values, fewer than its Properties name")
+    if not widths and all(map(_repeats_its_element, body[:2])):
+        atoms = re.sub(r"(?m)^(\s*\S+)\s+\S+", r"\1", atoms)
     numbered = bool(body) and body[0].split()[0].isdecimal()
     if "Properties" not in comment or (numbered and "=species:S:1" in comment):
         atoms = _NUMBERED_SPECIES.sub(_symbol, atoms)
@@ -118,6 +124,12 @@ def _read(comment: str, body: list[str]) -> Record:
     return record
 
 
+def _repeats_its_element(line: str) -> bool:
+    """GAMESS writes the nuclear charge after the symbol."""
+    match = _WITH_CHARGE.match(line)
+    return bool(match and species_number(match[1]) == int(match[2]))
+
+
 def _symbol(match: re.Match[str]) -> str:
     return SYMBOLS[as_species([match[1]], "the first column")[0]]
 
@@ -128,5 +140,7 @@ def _standard_keys(comment: str) -> str:
     comment = re.sub(
         r"(?i)\b(species:S:1|pos:R:3)", lambda m: m[1][:-4].lower() + m[1][-4:].upper(), comment
     )
+    nested = r"(?i)(?<=lattice=)\[\s*\[[^=]*?\]\s*\]"
+    comment = re.sub(nested, lambda m: '"' + re.sub(r"[][,]", " ", m[0]) + '"', comment)
     keys = rf"(?i)(?<!\S)({'|'.join(_STANDARD_KEYS)})(?=\s*=)"
     return re.sub(keys, lambda match: _STANDARD_KEYS[match[1].lower()], comment)

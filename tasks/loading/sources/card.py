@@ -7,7 +7,6 @@ alias.
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -24,22 +23,14 @@ _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _MOST_BYTES, _MOST_VALUES, _MOST_DEPTH = 16 << 20, 1_000_000, 100
 
 
-@dataclass(frozen=True)
-class DatasetCard:
-    """configs: the entry of each, with the `features` that `dataset_info` gives it. Where none is
-    declared, the default's has no config_name.
-    """
+def read_configs(listing: Listing) -> dict[str, dict[str, Any]]:
+    """Each entry, with the `features` of its `dataset_info`. An implied one has no config_name."""
 
-    text: str
-    configs: dict[str, dict[str, Any]]
-
-
-def read_card(listing: Listing) -> DatasetCard:
     def text_of(name: str) -> str:
         file = listing.files.get(name) if listing.location != "file" else None
         return file.read(0, _MOST_BYTES).decode("utf-8-sig", "replace") if file else ""
 
-    block = _FRONT_MATTER.match(text := text_of("README.md"))
+    block = _FRONT_MATTER.match(text_of("README.md"))
     header = _parse(block[1] if block else "", f"The YAML header of README.md in {listing.source}")
     header |= _parse(text_of(".huggingface.yaml"), f".huggingface.yaml in {listing.source}")
     entries = header.get("configs") or []
@@ -51,7 +42,7 @@ def read_card(listing: Listing) -> DatasetCard:
     features = {str(info.get("config_name", "default")): info.get("features") for info in infos}
     named = {str(entry["config_name"]): entry for entry in entries}
     named = named or {"default": {"features": next(iter(features.values()), None)}}
-    return DatasetCard(text, {n: {"features": features.get(n)} | e for n, e in named.items()})
+    return {name: {"features": features.get(name)} | entry for name, entry in named.items()}
 
 
 def declared_splits(config: str, data_files: Any) -> dict[str, list[str]]:

@@ -1,18 +1,19 @@
 """Which files make up each config and split, as they do for `load_dataset`."""
 
+import glob
 import json
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache
 from typing import Any
 
 from ....symmetry.errors import InputError, unknown_name
 from ..errors import listed, reading
 from ..formats import FORMATS, IMAGE, JSON, NOT_READ, format_of, suffix_of
 from ..records.names import SPLIT_OF_WORD, SPLIT_WORDS
-from .card import declared_splits, matching, read_card
+from .card import declared_splits, matching, read_configs
 from .listing import Listing
 from .split_files import SplitFiles, is_sidecar, is_visible, main_format
 from .splits import implied_splits
@@ -24,16 +25,16 @@ _FEWEST_PICTURES = 8
 
 class Layout:
     def __init__(self, listing: Listing) -> None:
-        self._listing, self._card = listing, read_card(listing)
+        self._listing, self._entries = listing, read_configs(listing)
         self._paths = list(filter(is_visible, listing.files))
         self.splits = cache(self._splits)
-        self.configs = list(self._card.configs)
+        self.configs = list(self._entries)
 
     def default_config(self) -> str | None:
         self._refuse_script()
         if len(self.configs) == 1:
             return self.configs[0]
-        marked = [name for name, entry in self._card.configs.items() if entry.get("default")]
+        marked = [name for name, entry in self._entries.items() if entry.get("default")]
         return next(iter(marked), DEFAULT_CONFIG if DEFAULT_CONFIG in self.configs else None)
 
     def config_named(self, name: str) -> str:
@@ -46,7 +47,7 @@ class Layout:
         raise unknown_name("config", name, self.configs)
 
     def entry(self, config: str) -> dict[str, Any]:
-        return self._card.configs.get(config, {})
+        return self._entries.get(config, {})
 
     def split_named(self, config: str, name: str | None) -> str:
         splits = self.splits(config)
@@ -82,17 +83,12 @@ class Layout:
 
     def named_files(self, files: SplitFiles) -> list[str]:
         """The other files that a row could name: a table's pictures, or a scene's buffers."""
-        if files.format.holds in ("table", "arrays"):
-            return self._pictures
-        needed = [p for p in self._paths if files.format.needs and p.endswith(files.format.needs)]
+        if files.format.holds in ("table", "arrays", "files"):
+            pictures = [path for path in self._paths if format_of(path) is IMAGE]
+            return pictures if len(pictures) >= _FEWEST_PICTURES else []
+        needs = files.format.needs
+        needed = [path for path in self._listing.files if needs and path.endswith(needs)]
         return needed + [p for p in files.ignored if files.sidecars and format_of(p) is IMAGE]
-
-    @cached_property
-    def _pictures(self) -> list[str]:
-        shown = set(re.findall(r"[^\s/()\"'<>?]+", self._card.text))
-        found = [p for p in self._paths if format_of(p) is IMAGE]
-        unshown = sum(posixpath.basename(path) not in shown for path in found)
-        return found if unshown >= _FEWEST_PICTURES else []
 
     def _splits(self, config: str) -> dict[str, SplitFiles | None]:
         entry = self.entry(config)
@@ -105,10 +101,18 @@ class Layout:
         if entry.get("data_files") is None:
             return self._implied_splits(base)
         paths = [path for path in self._listing.files if is_visible(posixpath.basename(path))]
+        declared = declared_splits(config, entry["data_files"]).items()
         return {
-            split: self._choose(matching([posixpath.join(base, p) for p in patterns], paths))
-            for split, patterns in declared_splits(config, entry["data_files"]).items()
+            split: self._listed(
+                [posixpath.normpath(posixpath.join(base, p)) for p in patterns], paths
+            )
+            for split, patterns in declared
         }
+
+    def _listed(self, patterns: list[str], paths: list[str]) -> SplitFiles | None:
+        found = self._choose(matching(patterns, paths))
+        missing = [p for p in patterns if not {*p} & {*"*?["} and p not in self._listing.files]
+        return found and replace(found, missing=missing)
 
     def _under(self, base: str) -> list[str]:
         inside = [
@@ -143,27 +147,24 @@ class Layout:
     def _saved_splits(self, prefix: str) -> dict[str, SplitFiles | None]:
         """`save_to_disk` lists its splits and shards, and other Arrow files there are caches."""
 
-        def listed_in(path: str, key: str) -> list[Any]:
+        def listed_in(path: str, read: Callable[[Any], Iterable[str]]) -> list[str]:
             if not (file := self._listing.files.get(path)):
                 return []
             with reading(file, JSON.name):
-                return list(json.loads(file.read()).get(key, ()))
+                return list(read(json.loads(file.read())))
 
-        folders = {
-            str(s): f"{prefix}{s}/" for s in listed_in(f"{prefix}dataset_dict.json", "splits")
-        }
-        shards = {
-            split: [
-                folder + each["filename"]
-                for each in listed_in(f"{folder}state.json", "_data_files")
-            ]
-            for split, folder in (folders or {"train": prefix}).items()
-            if f"{folder}dataset_info.json" in self._listing.files
-        }
-        files = self._listing.files
-        return {
-            s: self._choose(p for p in paths if p in files) for s, paths in shards.items() if paths
-        }
+        def shards(folder: str) -> list[str]:
+            def read(state: Any) -> Iterable[str]:
+                return (
+                    glob.escape(folder + each["filename"]) for each in state.get("_data_files", ())
+                )
+
+            is_saved = f"{folder}dataset_info.json" in self._listing.files
+            return listed_in(f"{folder}state.json", read) if is_saved else []
+
+        splits = listed_in(f"{prefix}dataset_dict.json", lambda stored: map(str, stored["splits"]))
+        folders = {split: f"{prefix}{split}/" for split in splits} or {"train": prefix}
+        return {s: self._listed(p, self._paths) for s, f in folders.items() if (p := shards(f))}
 
     def _refuse_script(self) -> None:
         script = re.split(r"[/\\]", self._listing.source)[-1] + ".py"

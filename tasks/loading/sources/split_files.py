@@ -38,6 +38,7 @@ class SplitFiles:
     mates: Mates = field(default_factory=dict)
     sidecars: list[str] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
+    missing: list[str] = field(default_factory=list)  # though the dataset lists them
 
     def all_read(self) -> set[str]:
         mates = (mate for path in self.paths for mate in self.mates.get(path, {}).values())

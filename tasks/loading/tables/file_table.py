@@ -20,14 +20,13 @@ from ..errors import BadRowError, NothingToReadError, brief, is_verdict_on_data,
 from ..formats import Format, Pending, Stretch
 from ..formats.mates import mate_columns
 from ..formats.piece import Piece
-from ..limits import LimitError
+from ..limits import ROWS_HELD, LimitError
 from ..records import DECLARED, Column, ColumnKind, Declaration, Record, Row
 from ..records.names import is_geometry
 from .folders import Describe
 from .pieces import plan_pieces
 from .table import Draw, Request, budget_caveat, no_rows, over_budget
 
-_ROWS_THAT_SHOW_THE_COLUMNS = 64
 # If none of this many can be parsed, the files are not what their names say.
 _ROWS_TO_GIVE_UP_AFTER = 256
 # A column is of the richest kind that one of its values has.
@@ -69,12 +68,14 @@ class FileTable:
         rows, first = self._all_rows(), []
         for row in rows:
             first.append(row)
-            if len(first) >= _ROWS_THAT_SHOW_THE_COLUMNS and self._shows_its_columns():
+            if len(first) >= ROWS_HELD and self._shows_its_columns():
                 break
             if len(first) == _ROWS_TO_GIVE_UP_AFTER and not self.columns:
                 break
         if all(row.problem for row in first):
-            raise NothingToReadError(f"No row can be read: {first[0].where} {first[0].problem}.")
+            fault = f"{first[0].where} {first[0].problem}"
+            remedy = "; mend it, or write it again" * (";" not in fault)
+            raise NothingToReadError(f"No row can be read: {fault}{remedy}.")
         self._begun: Iterator[Row] | None = chain(first, rows)
 
     def draw(self, essential: Collection[str], extra: Collection[str]) -> Draw:

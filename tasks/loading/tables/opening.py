@@ -1,93 +1,85 @@
-"""A split's files, taken out of any archives and opened as a table."""
+"""A split's files as a table, with all that a user should know of how they were chosen."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import replace
 
-from ....symmetry.errors import InputError
 from ....symmetry.results import Caveat
-from ..containers.archives import list_tar, list_zip
-from ..containers.compression import is_compressed, unpacked
-from ..containers.files import DataFile, ahead
-from ..errors import NothingToReadError, listed, reading
-from ..formats import IMAGE, NUMPY, PARQUET, TAR, Format, format_of
+from ..containers.files import DataFile, LocalFile
+from ..errors import NothingToReadError, listed
+from ..formats import IMAGE, NUMPY, PARQUET, format_of
 from ..formats.piece import MANY, InnerSplits, Piece, SplitContext
 from ..sources.card import declared_columns
-from ..sources.layout import Layout, nothing_readable
+from ..sources.layout import Layout
 from ..sources.listing import Listing
 from ..sources.quantities import quantity_of
-from ..sources.split_files import SplitFiles, is_visible, main_format
-from ..sources.splits import implied_splits
+from ..sources.split_files import SplitFiles, is_sidecar, is_visible
 from .file_table import FileTable
-from .folders import Describe, describe_files
-from .pieces import plan_pieces
-from .table import Request, Table, over_budget
+from .folders import describe_files
+from .table import Request, Table
+from .unpacking import Unpacked, unpack
 
-# A zip of shards that are tars is common; anything deeper is a trap.
-_MOST_NESTING = 3
 _NOT_FOLLOWED = ("filters", "columns", "usecols", "nrows", "decimal", "comment")
 
 
-@dataclass
 class OpenSplit:
-    """partial: only some archives, or their heads, are within the budget."""
+    """pictures: those that a row may name, for which `spare` bytes of the budget are left."""
 
-    files: SplitFiles
-    around: SplitContext
-    caveats: list[Caveat] = field(default_factory=list)
-    partial: bool = False
-    archives: dict[str, int] = field(default_factory=dict)  # the number of each member's
-    pieces: list[Piece] = field(default_factory=list)
-    describe: Describe = dict
-    names_files: bool = False
+    def __init__(self, found: Unpacked, budget: int) -> None:
+        files, known = found.files, found.around.files
+        # A folder that a link within the dataset leads to is listed under both names.
+        once = {
+            known[p].location if type(known[p]) is LocalFile else p: p for p in files.paths[::-1]
+        }
+        # A table that may be about anything is not worth most of the budget.
+        tables = [p for p in files.sidecars if is_sidecar(p) or known[p].size < budget / 4]
+        files = replace(files, paths=[*once.values()][::-1], sidecars=tables)
+        self.around = around = replace(found.around, many=len(files.paths) >= MANY)
+        self.files, self._describe, caveats = describe_files(files, around)
+        self.caveats, self._blocks = (
+            found.caveats + caveats + _file_caveats(self.files),
+            found.blocks,
+        )
+        self._pieces = [self._piece(known[path]) for path in self.files.paths]
+        self.pictures = {p: f for p, f in known.items() if format_of(p) is IMAGE and is_visible(p)}
+        named = self.pictures if files.format.holds == "table" else ()
+        self._budget = budget - min(
+            sum(known[path].size for path in (*tables, *named)), budget // 2
+        )
+        self.spare = budget - min(sum(piece.size for piece in self._pieces), self._budget)
 
     def table(self, request: Request) -> Table:
-        form, pieces = self.files.format, self.pieces
-        files = [piece.file for piece in pieces]
-        if self.names_files:
-            request = replace(request, budget=request.budget // 2)
+        form, pieces, request = (
+            self.files.format,
+            self._pieces,
+            replace(request, budget=self._budget),
+        )
         declared = dict(declared_columns(self.around.card.get("features")))
         if form is PARQUET:
             from ..formats.arrow import has_row_per_point
             from .parquet import ParquetTable
 
-            table = ParquetTable(files, request, declared)
+            shards = {piece.file.path: piece.file for piece in pieces}
+            table = ParquetTable([*shards.values()], request, declared)
             if not has_row_per_point(table.columns):
                 return table
-            form = replace(form, access="head")
+            form, fit = replace(form, access="head"), sum(p.size for p in pieces) <= request.budget
             # `datasets` cuts its shards anywhere, even within a structure.
-            if (
-                all("-of-" in f.path for f in files)
-                and sum(f.size for f in files) <= request.budget
-            ):
-                pieces = [replace(pieces[0], mates={file.path: file for file in files})]
-        return FileTable(
-            pieces,
-            form,
-            self.describe,
-            request,
-            declared,
-            self.archives if self.partial else None,
-        )
-
-    def cost(self, budget: int) -> int:
-        """A table whose rows may name pictures leaves them half of the budget."""
-        return min(sum(piece.size for piece in self.pieces), budget // 2)
-
-    def pictures(self) -> dict[str, DataFile]:
-        files = self.around.files.items()
-        return {path: file for path, file in files if format_of(path) is IMAGE and is_visible(path)}
+            if fit and all("-of-" in path for path in shards):
+                pieces = [replace(pieces[0], mates=shards)]
+        return FileTable(pieces, form, self._describe, request, declared, self._blocks)
 
     def other_splits(self) -> list[str]:
-        return [name for name in self.around.splits.found if name != self.around.splits.chosen]
+        """Known once a table is open. Refuses a wanted split that was not in the files."""
+        splits = self.around.splits
+        chosen = splits.chosen or (splits.choose(["train"]) if splits.required else None)
+        return [name for name in splits.found if name != chosen]
 
-    def all_caveats(self) -> list[Caveat]:
-        """Complete once the table is open, as the splits within files show only then."""
-        splits, files, caveats = self.around.splits, self.files, list(self.caveats)
-        if splits.required and splits.chosen is None:
-            splits.choose(["train"])
-        return caveats + [Caveat("files_ignored", _about_ignored(files))] * bool(files.ignored)
+    def _piece(self, file: DataFile) -> Piece:
+        mates = {
+            name: self.around.files[p] for name, p in self.files.mates.get(file.path, {}).items()
+        }
+        return Piece(file, self.around, mates, file.size if file.cut else None)
 
 
 @contextmanager
@@ -99,23 +91,17 @@ def open_split(
     request: Request,
     most_files: int | None = None,
 ) -> Iterator[OpenSplit]:
-    card, splits = layout.entry(config), InnerSplits(split, split not in layout.splits(config))
-    files = layout.files(config, split)
-    files = replace(files, paths=files.paths[:most_files])
-    opened = OpenSplit(files, SplitContext(listing.scratch, listing.files, card, splits))
-    opened.names_files = files.format.holds == "table" and bool(layout.named_files(files))
-    if listing.links:
-        opened.caveats.append(Caveat("links_not_followed", listing.about_links()))
-    if options := [name for name in _NOT_FOLLOWED if card.get(name)]:
-        message = f"The card's {listed(options)} is not applied; all that the files hold was read."
-        opened.caveats.append(Caveat("card_option_ignored", message))
+    card, files = layout.entry(config), layout.files(config, split)
+    splits = InnerSplits(split, required=split not in layout.splits(config))
+    around = SplitContext(listing.scratch, listing.files, card, splits)
     with ExitStack() as stack:
-        for _ in range(_MOST_NESTING):
-            if opened.files.format.holds == "files":
-                _unpack(opened, request, stack)
-        if opened.files.format.holds == "files":
-            raise InputError(f"{opened.files.paths[0]} lies too deep in archives; unpack it first.")
-        _gather(opened, request)
+        found = unpack(replace(files, paths=files.paths[:most_files]), around, request, stack)
+        if listing.links:
+            found.caveats.append(Caveat("links_not_followed", listing.about_links()))
+        if options := listed(name for name in _NOT_FOLLOWED if card.get(name)):
+            message = f"The card's {options} is not applied; all that the files hold was read."
+            found.caveats.append(Caveat("card_option_ignored", message))
+        opened = OpenSplit(found, request.budget)
         try:
             yield opened
         except NothingToReadError as error:
@@ -131,80 +117,7 @@ def _about_ignored(files: SplitFiles) -> str:
     )
 
 
-def _unpack(opened: OpenSplit, request: Request, stack: ExitStack) -> None:
-    outer, around = opened.files, opened.around
-    archives = _within_budget(opened, outer.format, request)
-
-    def members(piece: Piece) -> list[DataFile]:
-        with reading(piece.file, outer.format.name):
-            if outer.format is TAR:
-                return list_tar(piece.file, piece.stop, around.scratch)
-            return list_zip(unpacked(piece.file, around.scratch), around.scratch, stack)
-
-    files, names = {}, {}
-    threads = 8 if archives[0].file.remote else 1
-    for number, found in enumerate(ahead(members, archives, threads)):
-        for member in sorted(found, key=lambda member: member.path):
-            files[member.path], opened.archives[member.path] = member, number
-            names[member.path] = member.path.removeprefix(f"{archives[number].file.path}/")
-    inner = main_format({path: file for path, file in files.items() if is_visible(names[path])})
-    if inner is None and opened.partial:
-        raise over_budget(
-            outer.paths[0], sum(around.files[p].size for p in outer.paths), request.budget
-        )
-    if inner is None:
-        raise nothing_readable(listed(outer.paths, 3), list(names.values()))
-    if splits := implied_splits(inner, names):
-        inner = splits[chosen := around.splits.choose(splits) or ""]
-        message = (
-            f"The names within {listed(outer.paths, 3)} give the splits {listed(splits)}, and "
-            f"{chosen} was read. Choose another with --split."
-        )
-        opened.caveats += [Caveat("inner_splits", message)] * (len(splits) > 1)
-    sidecars, ignored = inner.sidecars + outer.sidecars, inner.ignored + outer.ignored
-    opened.files = replace(inner, sidecars=sidecars, ignored=ignored)
-    opened.around = replace(around, files={**around.files, **files})
-
-
-def _within_budget(opened: OpenSplit, form: Format, request: Request) -> list[Piece]:
-    """Files that are of use only once they are unpacked."""
-    pieces = [Piece(opened.around.files[path], opened.around) for path in opened.files.paths]
-    cost = sum(piece.size for piece in pieces)
-    if form is not TAR:
-        if pieces[0].file.remote and cost > request.budget:
-            raise over_budget(listed(opened.files.paths, 3), cost, request.budget)
-        return pieces
-    plan = plan_pieces(pieces, form, request, partial(_rows_in_tar, opened))
-    opened.partial |= plan.extent != "all"
-    opened.caveats += plan.caveats(form, request)
-    return list(plan.pieces.values())
-
-
-def _rows_in_tar(opened: OpenSplit, piece: Piece) -> int:
-    with reading(piece.file, TAR.name):
-        members = list_tar(piece.file, None, opened.around.scratch)
-    found = main_format({member.path: member for member in members})
-    return len(found.paths) if found else 0
-
-
-def _gather(opened: OpenSplit, request: Request) -> None:
-    files, known = opened.files, opened.around.files
-    if files.format is PARQUET and any(map(is_compressed, files.paths)):
-        known = dict(known)
-        for piece in _within_budget(opened, PARQUET, request):
-            with reading(piece.file, PARQUET.name):
-                known[piece.file.path] = unpacked(piece.file, opened.around.scratch)
-    opened.around = around = replace(opened.around, files=known, many=len(files.paths) >= MANY)
-    opened.files, opened.describe, caveats = describe_files(files, around)
-    opened.caveats += caveats + _mate_caveats(opened.files)
-    for path in opened.files.paths:
-        mates = {name: known[mate] for name, mate in files.mates.get(path, {}).items()}
-        opened.pieces.append(
-            Piece(known[path], around, mates, known[path].size * known[path].cut or None)
-        )
-
-
-def _mate_caveats(files: SplitFiles) -> list[Caveat]:
+def _file_caveats(files: SplitFiles) -> list[Caveat]:
     first, caveats = files.paths[0], []
     mates = {name: path for name, path in files.mates.get(first, {}).items() if path != first}
     if pictures := [name for name, path in mates.items() if format_of(path) is IMAGE]:
@@ -220,4 +133,7 @@ def _mate_caveats(files: SplitFiles) -> list[Caveat]:
             "rows. Read one of them alone with --config PATH."
         )
         caveats.append(Caveat("files_joined", message))
-    return caveats
+    if files.missing:
+        message = f"The dataset lists {listed(files.missing, 5)}, but lacks it; download it again."
+        caveats.append(Caveat("files_missing", message))
+    return caveats + [Caveat("files_ignored", _about_ignored(files))] * bool(files.ignored)

@@ -76,7 +76,7 @@ def _lines(piece: Piece) -> list[Record]:
     options: Record = {"dtype": str}
     if "id_prop.csv" in piece.file.path.lower():  # it has no header
         first = next(line for line in piece.text().splitlines() if line.strip())
-        separator = next((mark for mark in ";\t" if mark in first), ",")
+        separator = next((mark for mark in ";\t, " if mark in first), ",")
         more = [f"target {n + 1}" for n in range(1, first.count(separator))]
         options |= {"names": ["id", "target", *more], "sep": separator}
     records: list[Record] = []

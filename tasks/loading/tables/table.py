@@ -52,6 +52,7 @@ class Draw:
     total: int | None
     clustered: bool
     caveats: list[Caveat] = field(default_factory=list)
+    parts: tuple[int, ...] = ()  # the count of each draw, once some are laid end to end
 
 
 class Table(Protocol):

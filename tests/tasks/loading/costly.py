@@ -11,6 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from .writers import zip_of
+
 ROW = '{"pos": [[0, 0, 1.5], [1, 0, 0]]}\n'
 
 
@@ -112,6 +114,19 @@ def claimed_vertices(folder, size):
     )
 
 
+def claimed_columns(folder, size):
+    (folder / "a.xyz").write_text("1\nProperties=species:S:1:pos:R:3:f:R:50000000\nH 0 0 0\n")
+
+
+def claimed_fields(folder, size):
+    (folder / "a.pcd").write_text("FIELDS x y z f\nCOUNT 1 1 1 50000000\nPOINTS 1\nDATA binary\n")
+
+
+def nested_zips(folder, size):
+    innermost = zip_of({"a.jsonl": ROW * 200_000})
+    (folder / "a.zip").write_bytes(zip_of({f"{number}.zip": innermost for number in range(50)}))
+
+
 # With a word of the refusal that each gets.
 COSTLY = {
     reserved_rows: "rows that were written",
@@ -128,6 +143,9 @@ COSTLY = {
     packed_rows: "100 times its size",
     repeated_values: "1,000 times its size",
     packed_record: "limit of 10,000,000",
+    claimed_columns: "fewer than its Properties",
+    claimed_fields: "limit of 10,000",
+    nested_zips: "100 times its size",
     claimed_atoms: "fewer atoms than it declares",
     claimed_vertices: "100 times its size",
 }

@@ -226,3 +226,26 @@ def test_a_table_of_paths_without_a_card(table_of_paths, read, columns):
         put(table_of_paths / path, (table_of_paths / path).read_bytes() + bytes(500))
     rows = [row._replace(label=label) for row, label in zip(ROWS, table.label, strict=True)]
     check(read(table_of_paths, columns=columns), rows, "picture")
+
+
+def test_a_sample_of_named_images_comes_first_again_before_a_fresh_one(table_of_paths):
+    [target] = resolve(str(table_of_paths), options := DataOptions(rows=10, max_download=1000))
+    first = load(target, options).row_numbers
+    both = load(target, options, without=first, after_first=True).row_numbers
+    assert both[: len(first)] == first and len(first) < 10 < len(set(both))
+
+
+def test_a_head_that_holds_only_another_split_is_refused(tmp_path, refusal):
+    files = {f"{split}/{name}": PICTURES[name] for split in ("test", "train") for name in PICTURES}
+    put(tmp_path / "a.tar", tar_of(files))
+    assert "the train split of a.tar takes" in refusal(tmp_path, max_download=18_000)
+
+
+def test_links_within_the_folder_name_its_splits_and_double_no_row(tmp_path, read):
+    write_files(tmp_path / "all", PICTURES)
+    (tmp_path / "latest").symlink_to("all")
+    (tmp_path / "all/loop").symlink_to("..")
+    assert read(tmp_path).rows_total == 20
+    write_files(tmp_path / "more", PICTURES)
+    (tmp_path / "train").symlink_to("all")
+    check(read(tmp_path), ROWS, "picture")

@@ -180,3 +180,9 @@ def test_what_save_to_disk_wrote(tmp_path, read):
             [label] = loaded.sample.labels
             assert (label.classes, label.values.tolist()) == (("a", "b"), list(stored["label"]))
             assert codes(loaded) == []
+
+
+def test_a_listed_file_that_is_missing_is_named(tmp_path, read):
+    datasets.Dataset.from_pandas(wide(ROWS)).save_to_disk(tmp_path, num_shards=3)
+    next(tmp_path.glob("*00001-of*")).unlink()
+    assert codes(read(tmp_path)) == ["files_missing"]

@@ -1,5 +1,6 @@
 """What a format declares beats a guess, and each format is read as its users write it."""
 
+import base64
 import json
 import pickle
 
@@ -183,6 +184,7 @@ def cif(sites, tags="label fract_x fract_y fract_z", above=""):
         (cif(["Wat1 0 0.5 0", "OW2 0.25 0 0"]), [8, 8]),
         (cif(["CA1 0 0.5 0", "HO2 0.25 0 0"], above="_chemical_formula_sum 'C H2 O'"), [6, 1]),
         (cif(["CA1 0 0.5 0", "HO2 0.25 0 0"]), [20, 67]),
+        (cif(["Ca1 0 0.5 0", "Si2 0.25 0 0"], above="_chemical_formula_sum 'SI CA'"), [20, 14]),
         (
             cif(
                 ["'0.35Fe + 0.65Os' 0 0.5 0", "'O' 0.25 0 0"], "type_symbol fract_x fract_y fract_z"
@@ -243,7 +245,8 @@ def test_poscar(one, parquet, read, text, name):
 
 
 def test_the_elements_of_an_old_poscar_are_in_its_potcar(tmp_path, read, refusal):
-    assert "names no elements" in refusal(write_files(tmp_path, {"POSCAR": poscar(names="")}))
+    old = poscar(names="").replace("any title", "POSCAR")
+    assert "names no elements" in refusal(write_files(tmp_path, {"POSCAR": old}))
     put(tmp_path / "POTCAR", " TITEL  = PAW_PBE Os_pv 20Jan2003\n TITEL  = PAW_PBE O 08Apr2002\n")
     check_structures(read(tmp_path), 1)
 
@@ -350,6 +353,9 @@ TRIANGLE = [[1.5, 2, 3], [4, 5, 6], [7, 8, 10]]
         ("a.asc", "1,5 2,0 3,0\n4,0 5,0 6,0\n7,0 8,0 10,0\n"),
         ("a.xyz", "3\n1.5 2 3\n4 5 6\n7 8 10\n"),
         ("a.xyz", "3\n\n1.5 2 3\n4 5 6\n7 8 10\n"),
+        ("a.pts", "//R Z Y X\n9 3 2 1.5\n9 6 5 4\n9 10 8 7\n"),
+        ("a.xyz", "3\n\nC 6.0 1.5 2 3\nO 8.0 4 5 6\nH 1.0 7 8 10\n"),
+        ("a.xyz", "3\nLattice=[[9,0,0], [0,9,0], [0,0,9]]\nC 1.5 2 3\nO 4 5 6\nH 7 8 10\n"),
         ("a.xyz", "x y z\n1.5 2 3\n4 5 6\n7 8 10\n"),
     ],
 )
@@ -415,3 +421,42 @@ def test_volumes_are_not_images_of_many_channels(tmp_path, read, shape, kind):
 def test_an_id_that_looks_like_a_number_is_a_name(tmp_path, read):
     stored = {"1.1.vasp": poscar(), "1.10.vasp": poscar(), "id_prop.csv": "1.10,7.5\n1.1,2.5\n"}
     assert read(write_files(tmp_path, stored)).sample.labels[0].values.tolist() == [2.5, 7.5]
+
+
+def test_ply_with_faces_of_several_sizes(one):
+    header = "ply\nformat binary_big_endian 1.0\nelement vertex 3\n"
+    header += "".join(f"property float32 {axis}\n" for axis in "xyz")
+    header += "element face 2\nproperty list uchar uchar vertex_indices\nend_header\n"
+    content = (
+        header.encode()
+        + np.array(TRIANGLE, ">f4").tobytes()
+        + bytes([3, 0, 1, 2, 4, 0, 1, 2, 0, 10])
+    )
+    assert one("a.ply", content).sample.data.positions.tolist() == TRIANGLE
+
+
+def test_a_quantized_fan_under_a_camera(one):
+    stored = np.array([[0, 51, 255, 0], [255, 0, 0, 0], [0, 0, 102, 0]], np.uint8)
+    uri = f"data:application/octet-stream;base64,{base64.b64encode(stored).decode()}"
+    scene = {
+        "asset": {"version": "2.0"},
+        "scenes": [{"nodes": [0]}],
+        "nodes": [
+            {"camera": 0, "children": [1], "translation": [1, 0, 0]},
+            {"mesh": 0, "scale": [5, 5, 5]},
+        ],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "mode": 6}] * 2}],
+        "accessors": [
+            {"bufferView": 0, "componentType": 5121, "normalized": True, "count": 3, "type": "VEC3"}
+        ],
+        "bufferViews": [{"buffer": 0, "byteLength": 12, "byteStride": 4}],
+        "buffers": [{"uri": uri, "byteLength": 12}],
+    }
+    points = one("a.gltf", json.dumps(scene)).sample.data.positions
+    np.testing.assert_allclose(points, [[1, 1, 5], [6, 0, 0], [1, 0, 2]])
+
+
+def test_the_time_of_each_hit_does_not_cut_up_its_event(one):
+    lines = [f"{n // 3},{n}.5,{n},{n % 2},{n % 5}" for n in range(12)]
+    loaded = one("a.csv", "\n".join(["event_id,time,x,y,z", *lines, ""]))
+    assert loaded.sample.data.sizes.tolist() == [3] * 4

@@ -1,6 +1,8 @@
+import ase.io
 import gemmi
 import numpy as np
 import pytest
+from ase.build import molecule
 
 from symaudit.tasks.loading.columns.families import families
 
@@ -111,3 +113,36 @@ def test_forms_of_one_protein_and_parts_of_one_entry_are_one_unit(tmp_path, read
     loaded = read(write_files(tmp_path, stored))
     assert loaded.sample.units.tolist() == [*np.repeat(range(8), 2), *range(8)]
     assert (loaded.unit, read(tmp_path, unit="none").sample.units) == ("sequence", None)
+
+
+def test_names_and_residue_numbers_that_repeat_are_no_alternate_sites(tmp_path, read):
+    ase.io.write(tmp_path / "a.pdb", ethanol := molecule("CH3CH2OH"))
+    assert read(tmp_path).sample.data.species.tolist() == ethanol.numbers.tolist()
+    chain = atom(" N", "GLY", " ", 1, 0, "N") + atom(" CA", "GLY", " ", 1, 1.5, "C")
+    assert read(write_files(tmp_path, {"a.pdb": f"{chain}TER\n{chain}"})).sample.data.sizes[0] == 4
+
+
+def test_names_that_start_a_column_early(tmp_path, read):
+    names = ["N", "CA", "CB", "OG", "HA", "SD"]
+    text = "".join(atom(name, "ALA", "A", 1, 1.5 * n) for n, name in enumerate(names))
+    assert read(write_files(tmp_path, {"a.pdb": text})).sample.data.species.tolist() == [
+        7,
+        6,
+        6,
+        8,
+        1,
+        16,
+    ]
+
+
+def test_water_alone_stays_and_a_cut_off_line_is_refused(tmp_path, read, refusal):
+    text = atom(" O", "HOH", "A", 1, 0, "O") + atom(" O", "HOH", "A", 2, 2.8, "O")
+    assert read(write_files(tmp_path, {"a.pdb": text})).sample.data.sizes[0] == 2
+    assert "cut off" in refusal(write_files(tmp_path, {"a.pdb": text[:-20]}))
+
+
+def test_mmcif_with_the_fewest_columns(tmp_path, read):
+    tags = "id label_atom_id label_comp_id label_asym_id label_seq_id Cartn_x Cartn_y Cartn_z"
+    lines = ["data_a", "loop_", *(f"_atom_site.{tag}" for tag in tags.split())]
+    text = "\n".join([*lines, "1 N GLY A 1 0 0 0", "2 CA GLY A 1 1 1 1", ""])
+    assert read(write_files(tmp_path, {"a.cif": text})).sample.data.species.tolist() == [7, 6]

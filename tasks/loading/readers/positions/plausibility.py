@@ -20,6 +20,10 @@ _LOOSEST_BOND = 3
 _BOHRS_PER_ANGSTROM = 1.8897
 # Enough for a median, at a cost that does not grow with the sample.
 _ROWS, _ATOMS = 64, 16
+_SINGLE_ATOMS = Caveat(
+    "single_atoms",
+    "Every row is one atom. If rows belong together, give them columns x, y, z and molecule_id.",
+)
 
 
 def look_like_types(rows: Sequence[NDArray[np.int64]]) -> bool:
@@ -42,7 +46,7 @@ def doubts(rows: Sequence[Structure]) -> list[Caveat]:
     species = [row.species for row in rows if row.species is not None]
     if not species:
         return []
-    caveats = []
+    caveats = [_SINGLE_ATOMS] * all(len(row.positions) == 1 and row.cell is None for row in rows)
     if look_like_types(species):
         symbols = listed((SYMBOLS[number] for number in np.unique(np.concatenate(species))), 6)
         message = (

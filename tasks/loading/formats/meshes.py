@@ -77,6 +77,8 @@ def point_lines(lines: Iterable[str], most_values: int = 3) -> Any:
     columns = list(range(min(width, most_values)))
     if len(header) == width and {*"xyz"} <= {*header}:
         columns = [*map(header.index, "xyz")]
+    elif width > 3 and [line.split()[0] for line in spaced[:3]] in ([*"012"], [*"123"]):
+        columns = [1, 2, 3]  # the points are numbered
     return np.loadtxt(spaced, usecols=columns, ndmin=2)
 
 

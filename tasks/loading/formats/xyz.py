@@ -140,6 +140,8 @@ def _standard_keys(comment: str) -> str:
     comment = re.sub(
         r"(?i)\b(species:S:1|pos:R:3)", lambda m: m[1][:-4].lower() + m[1][-4:].upper(), comment
     )
+    if "species:S" not in comment:
+        comment = re.sub(r"(?i)\b(element|symbol)s?:S:1", "species:S:1", comment)
     nested = r"(?i)(?<=lattice=)\[\s*\[[^=]*?\]\s*\]"
     comment = re.sub(nested, lambda m: '"' + re.sub(r"[][,]", " ", m[0]) + '"', comment)
     keys = rf"(?i)(?<!\S)({'|'.join(_STANDARD_KEYS)})(?=\s*=)"

@@ -1,5 +1,6 @@
 """Draw the rows of a target and build the sample."""
 
+import sys
 from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -85,6 +86,8 @@ def load_target(
         # Without a schema, a column such as the cell may first show in a late row.
         if (final := selected()) != first:
             loaded = _read(*_draw(tables, final), opened, listing.source, progress)
+    if arrow := sys.modules.get("pyarrow"):  # it would keep the memory of every batch for itself
+        arrow.default_memory_pool().release_unused()
     progress(1.0)
     return replace(loaded, warnings=opened.caveats + loaded.warnings)
 

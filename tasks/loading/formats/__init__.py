@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -107,7 +108,12 @@ NOT_READ = {
 
 def suffix_of(path: str) -> str:
     """The one that tells the format, which a compression's may follow."""
-    parts = ["", "", *path.rpartition("/")[2].lower().split(".")[1:]]
+    return _suffix(path.rpartition("/")[2].partition(".")[2])
+
+
+@lru_cache(maxsize=256)
+def _suffix(ending: str) -> str:
+    parts = ["", *ending.lower().split(".")]
     return parts[-2] if parts[-1] in COMPRESSIONS else parts[-1]
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..limits import MAX_POINTS, ROWS_HELD, check_limit, check_unpacked
+from ..limits import MAX_POINTS, MAX_SWELLING, ROWS_HELD, check_limit, check_unpacked
 from ..records import Record, names
 from . import Stretch
 
@@ -36,10 +36,13 @@ def rows_of(
     whole = 1, lambda row: dict.fromkeys(arrays, ())
     count, indices = whole if one_row else _layout(arrays, file_size, many)
 
+    may_be_large = sum(_bytes(array, ()) for array in arrays.values()) > MAX_SWELLING * file_size
+
     def read(row: int) -> Record:
         parts = indices(row)
-        held = sum(_bytes(arrays[name], index) for name, index in parts.items())
-        check_unpacked(held * min(count, ROWS_HELD), file_size)
+        if may_be_large:
+            held = sum(_bytes(arrays[name], index) for name, index in parts.items())
+            check_unpacked(held * min(count, ROWS_HELD), file_size)
         return {name: _plain(arrays[name][index]) for name, index in parts.items()}
 
     return Stretch(count, read)

@@ -30,20 +30,21 @@ class _Packed:
         header = np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
         self.shape, self._by_column, self.dtype = header(stream)
         self._stream, self._start, self.packed = stream, stream.tell(), packed
-        if not self.dtype.hasobject and self._start + prod(self.shape) * self.dtype.itemsize > size:
+        self._size = prod(self.shape) * self.dtype.itemsize
+        if not self.dtype.hasobject and self._start + self._size > size:
             raise EOFError("an array is shorter than its shape")
 
     @cached_property
     def _whole(self) -> Any:
-        check_unpacked(size := prod(self.shape) * self.dtype.itemsize, self.packed)
+        check_unpacked(self._size, self.packed)
         self._stream.seek(self._start)
-        values = np.frombuffer(self._stream.read(size), self.dtype)
+        values = np.frombuffer(self._stream.read(self._size), self.dtype)
         return values.reshape(self.shape, order="F" if self._by_column else "C")
 
     def __getitem__(self, index: Any) -> Any:
-        line = prod(self.shape[1:]) * self.dtype.itemsize
-        if index == () or self._by_column or line * self.shape[0] < SMALL_BYTES:
+        if index == () or self._by_column or self._size < SMALL_BYTES:
             return self._whole[index]
+        line = self._size // self.shape[0]
         start, stop = (index.start, index.stop) if isinstance(index, slice) else (index, index + 1)
         self._stream.seek(self._start + start * line)
         rows = np.frombuffer(self._stream.read((stop - start) * line), self.dtype)

@@ -1,6 +1,8 @@
 """CIF, through gemmi. The sites are read as listed: no symmetry is applied, and none is wrapped."""
 
 import re
+from functools import lru_cache
+from math import isnan
 from typing import Any
 
 import numpy as np
@@ -38,7 +40,9 @@ def parse_cif(text: str) -> Structure:
         return default if value in (None, ".") else as_number(str(value).strip("'\""))
 
     def column(index: int, default: float) -> list[float]:
-        return [number(value, default) for value in sites.column(index)]
+        stored = list(sites.column(index))
+        plain = list(map(as_number, stored))
+        return plain if not isnan(sum(plain)) else [number(each, default) for each in stored]
 
     lengths = [number(block.find_value(f"_cell_length_{axis}"), np.nan) for axis in "abc"]
     angles = [number(block.find_value(f"_cell_angle_{a}"), 90) for a in ("alpha", "beta", "gamma")]
@@ -55,7 +59,7 @@ def parse_cif(text: str) -> Structure:
     for line, share in enumerate(shares):
         key = places[line] if share < 1 else line
         main[key] = line if share > shares[main.setdefault(key, line)] else main[key]
-    elements = {name: _element(name, formula) for name in set(names)}
+    elements = {name: _element(name, tuple(formula)) for name in set(names)}
     mixed = len(main) < len(names) or any(len(_SHARE.findall(name)) > 1 for name in elements)
     fractions = np.array([places[line] for line in main.values()])
     return crystal(lengths + angles, fractions, [elements[names[n]] for n in main.values()], mixed)
@@ -69,7 +73,8 @@ def crystal(
     return Structure(fractions @ cell, species, cell, np.ones(3, bool), False, notes=notes)
 
 
-def _element(name: str, formula: list[str]) -> str:
+@lru_cache(maxsize=4096)
+def _element(name: str, formula: tuple[str, ...]) -> str:
     """From 'Fe2+', 'FE1a', 'Ow', 'Wat1' or '0.65Os + 0.35Fe'. The formula tells 'CA' from 'C'."""
     if name[:1] in "0." and (shares := _SHARE.findall(name)):
         return max(shares, key=lambda share: float(share[0]))[1]

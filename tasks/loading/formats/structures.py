@@ -15,7 +15,7 @@ from .delimited import typed
 from .piece import Piece
 
 COUNTS_LINE = re.compile(r"^[ \d]{6}.*V[23]000[ \t]*$", re.MULTILINE | re.IGNORECASE)
-MMCIF = re.compile(r"^[ \t]*_atom_site\.cartn_x", re.MULTILINE | re.IGNORECASE)
+MMCIF = re.compile(r"_atom_site\.[Cc]artn_x")
 _MOLECULE = Declaration({"positions": "positions", "species": "atomic_numbers"})
 _CRYSTAL = Declaration({"text": "cif"})
 

@@ -20,6 +20,7 @@ _MASK_FOLDER = re.compile(
     r"(?i)(?<![a-z])(masks|labels|annotations|ground_?truth|segmentation\w*|seg)(?![a-z])"
     r"|(^|/)gt(fine|coarse)?(/|$)"
 )
+_MAY_BE_A_TWIN = re.compile(r"POSCAR|[-_.][A-Za-z]+\.\w+$")
 _PICTURE_FOLDERS = {"images", "image", "imgs", "img", "jpegimages", "rgb"}
 
 
@@ -62,20 +63,21 @@ def _names_one_of(shapes: list[str]) -> Callable[[str], bool]:
 
 def twins(paths: Collection[str], form: Format) -> set[str]:
     """The masks, the copies of a mesh in other formats, and each POSCAR that has a CONTCAR."""
-    masked = _mask_folders(Counter(map(posixpath.dirname, paths)))
-    first = {posixpath.splitext(path)[0]: path for path in sorted(paths, reverse=True)}
+    masked = _mask_folders(Counter(path.rpartition("/")[0] for path in paths))
+    found = {path for path in paths if path.rpartition("/")[0] in masked} if masked else set()
+    suspects = paths if form is MESH else list(filter(_MAY_BE_A_TWIN.search, paths))
+    first = {posixpath.splitext(p)[0]: p for p in sorted(paths if suspects else (), reverse=True)}
 
     def is_twin(path: str) -> bool:
         stem = posixpath.splitext(path)[0]
         start, _, last = stem.replace("-", "_").replace(".", "_").rpartition("_")
         return (
-            posixpath.dirname(path) in masked
-            or (last.lower() in ANNOTATIONS and stem[: len(start)] in first)
+            (last.lower() in ANNOTATIONS and stem[: len(start)] in first)
             or ("POSCAR" in stem and stem.replace("POSCAR", "CONTCAR") in first)
             or (form is MESH and first[stem] != path)
         )
 
-    return set(filter(is_twin, paths))
+    return found.union(filter(is_twin, suspects))
 
 
 def _mask_folders(counts: Counter[str]) -> set[str]:

@@ -126,7 +126,7 @@ class Layout:
 
     def _with_metadata(self, files: SplitFiles) -> SplitFiles:
         """A metadata.csv describes the files below it, whether or not the split lists it."""
-        folders = {posixpath.dirname(path) for path in files.paths if files.format.holds != "table"}
+        folders = {path.rpartition("/")[0] for path in files.paths if files.format.holds != "table"}
         above = [path for path in self._paths if is_sidecar(path) and _above(path, folders)]
         others = [path for path in files.sidecars if not is_sidecar(path)]
         return replace(

@@ -70,6 +70,8 @@ def is_named_points(path: str) -> bool:
 def _join_namesakes(mates: Mates, formats: Mapping[str, Format], others: list[str]) -> None:
     """WebDataset's rule, in any container: 7.jpg, 7.png, 7.cls and 7.json are one row."""
     paths = [path for path in (*mates, *others) if formats.get(path, JSON).holds != "files"]
+    if len({path.rpartition("/")[2].partition(".")[2] for path in paths}) < 2:
+        return
     rows = _by_stem(paths, _ENDING)
     if len(rows) < len({ending for row in rows.values() for ending in row}):  # cat.au.jpg
         rows = _by_stem(paths, _SUFFIX)

@@ -46,8 +46,8 @@ class SplitFiles:
 
 
 def is_visible(path: str) -> bool:
-    *folders, name = path.split("/")
-    hidden = name.startswith(".") or any(folder.startswith((".", "__")) for folder in folders)
+    folder, _, name = f"/{path}".rpartition("/")
+    hidden = name.startswith(".") or "/." in folder or "/__" in folder
     return not hidden and not _NOT_DATA.fullmatch(name)
 
 

@@ -16,6 +16,7 @@ from ..records.names import SPLIT_OF_WORD, split_in
 from .split_files import SplitFiles, is_sidecar
 
 _SHARD = re.compile(r"(data/[\w.-]{1,100})-\d{5}-of-\d{5}[^/]*")
+_MAY_NAME_A_SPLIT = re.compile("|".join(["-of-", *SPLIT_OF_WORD]))
 _SEPARATORS = re.compile(r"[-._ 0-9]+")
 # Real paths name a split once or twice.
 _MOST_OUTLINES, _MOST_WORDS = 500, 6
@@ -23,6 +24,8 @@ _MOST_OUTLINES, _MOST_WORDS = 500, 6
 
 def implied_splits(main: SplitFiles, names: Mapping[str, str]) -> dict[str, SplitFiles]:
     """names: each path without the folder or archive above. Empty if they imply no split."""
+    if not _MAY_NAME_A_SPLIT.search("\n".join(map(names.__getitem__, main.paths))):
+        return {}
     by_outline = defaultdict(list)
     for path in main.paths:
         by_outline[_outline(names[path])].append(path)

@@ -2,8 +2,10 @@
 
 import posixpath
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from sys import maxunicode
 
 from ....symmetry.results import Caveat
 from ..errors import listed
@@ -35,8 +37,12 @@ def describe_files(
 ) -> tuple[SplitFiles, Describe, list[Caveat]]:
     """Also the files that remain, since a table may list only some, or give them splits."""
     # A metadata table describes only the files below it.
-    homes = {table: table[: table.rfind("/") + 1] * is_sidecar(table) for table in files.sidecars}
-    below = {table: [p for p in files.paths if p.startswith(home)] for table, home in homes.items()}
+    ordered, below = sorted(files.paths), {}
+    for table in files.sidecars:
+        home = table[: table.rfind("/") + 1] * is_sidecar(table)
+        below[table] = ordered[
+            bisect_left(ordered, home) : bisect_left(ordered, home + chr(maxunicode))
+        ]
     tables = [table for table in below if below[table] and len(files.paths) > 1]
     described: dict[str, Record] = {}
     split_of: dict[str, str | None] = {}

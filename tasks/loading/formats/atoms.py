@@ -128,6 +128,7 @@ def parse_poscar(text: str, potcar: Callable[[], bytes | None] = bytes) -> Recor
     if (counts := lines[5].split())[0].isdecimal():
         titles = re.findall(r"TITEL\s*=\s*\S+\s+(\w+)", (potcar() or b"").decode(errors="replace"))
         lines.insert(5, " ".join(titles or _elements_in(lines[0], len(counts))))
+    lines[5] = re.sub(r"[_/]\S*", "", lines[5])  # the potential's name, as in Fe_pv/1a2b
     if sum(abs(int(count)) for count in lines[6].split()) > len(lines):
         raise EOFError("it has fewer atoms than it declares")
     return atoms_record(read_vasp_configuration(io.StringIO("\n".join(lines))))

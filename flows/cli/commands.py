@@ -63,8 +63,9 @@ def inspect(source: str, **given: Any) -> int:
     options = DataOptions(**given)
     for target in resolve(source, options):
         loaded = load(target, options)
-        lines = (f"  {heading:<10} {text}" for heading, text in in_words(target, loaded))
-        terminal.show_result("\n".join([title(target), *lines]), json.dumps(facts(target, loaded)))
+        found = facts(target, loaded)
+        lines = (f"  {heading:<10} {text}" for heading, text in in_words(found, loaded))
+        terminal.show_result("\n".join([title(target), *lines]), json.dumps(found))
     return DONE
 
 

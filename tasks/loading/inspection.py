@@ -51,9 +51,9 @@ def facts(target: Target, loaded: Loaded) -> dict[str, Any]:
     }
 
 
-def in_words(target: Target, loaded: Loaded) -> Iterator[tuple[str, str]]:
-    """A heading and a text for each line."""
-    found, sample, origin = facts(target, loaded), loaded.sample, loaded.origin
+def in_words(found: dict[str, Any], loaded: Loaded) -> Iterator[tuple[str, str]]:
+    """A heading and a text for each line. found: the `facts` of what was loaded."""
+    sample, origin = loaded.sample, loaded.origin
     yield "files", f"{len(origin.files):,} of format {origin.format}: {listed(origin.files, 3)}"
     for name in ("config", "split"):
         others = found[f"other_{name}s"]

@@ -13,7 +13,7 @@ MAX_CONFIGS = 8
 KEPT_POINTS = 2048
 # As many rows are held at once, to find the roles in.
 ROWS_HELD = 64
-# Measured data packs 2 to 30 times. A file that swells far more costs time and memory for nothing.
+# A file that swells more than this would cost time and memory out of all proportion to its size.
 MAX_SWELLING = 100
 # Whatever it holds, this much is parsed in a few seconds.
 SMALL_BYTES = 8 << 20

@@ -33,8 +33,7 @@ def rows_of(
 ) -> Stretch:
     """many: these arrays are one set of many, and so may be a single picture."""
     arrays = {name: array for name, array in stored.items() if array.shape is not None}
-    whole = 1, lambda row: dict.fromkeys(arrays, ())
-    count, indices = whole if one_row else _layout(arrays, file_size, many)
+    count, indices = _all_as_one_row(arrays) if one_row else _layout(arrays, file_size, many)
 
     may_be_large = sum(_bytes(array, ()) for array in arrays.values()) > MAX_SWELLING * file_size
 
@@ -60,7 +59,7 @@ def _layout(arrays: Mapping[str, Any], file_size: int, many: bool) -> tuple[int,
             alike = [other for other, shape in shapes.items() if shape[:1] == shapes[name]]
             return shapes[name][0], partial(dict.fromkeys, alike)
     if main is None or (many and _is_one_picture(main, arrays[main])):
-        return 1, lambda row: dict.fromkeys(shapes, ())
+        return _all_as_one_row(arrays)
     count, *row_shape = shapes[main]
     _check_written(main, arrays[main], file_size)
     narrow = len(row_shape) == 1 and (row_shape[0] <= 9 or (count == 3 and row_shape[0] >= 64))
@@ -78,6 +77,10 @@ def _layout(arrays: Mapping[str, Any], file_size: int, many: bool) -> tuple[int,
     }
     per_row = [name for name, shape in shapes.items() if shape[:1] == (count,) and name not in once]
     return count, lambda row: dict.fromkeys(per_row, row) | once
+
+
+def _all_as_one_row(arrays: Mapping[str, Any]) -> tuple[int, Any]:
+    return 1, lambda row: dict.fromkeys(arrays, ())
 
 
 def _check_written(name: str, array: Any, file_size: int) -> None:
@@ -116,7 +119,7 @@ def _runs_of_points(
             break
     else:
         check_limit(points, MAX_POINTS, "points", "thin the cloud first")
-        return 1, lambda row: dict.fromkeys(shapes, ())
+        return _all_as_one_row(arrays)
     ends = sizes.cumsum(dtype=np.int64)
 
     def indices(row: int) -> dict[str, Any]:

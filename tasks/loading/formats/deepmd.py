@@ -38,8 +38,9 @@ def frames(piece: Piece) -> Iterator[Stretch]:
         name: a.reshape(count, -1) for name, a in arrays.items() if a.size and not a.size % count
     }
     roles = {"positions": "coord"} | ({"cell": "box"} if periodic else {})
-    declaration = Declaration(roles, (_NO_MAP,) * (symbols is None))
-    system = piece.file.path.removesuffix("/").rsplit("/", 1 + (piece.suffix == "npy"))[0]
+    as_points = Declaration(roles, (_NO_MAP,) * (symbols is None))
+    as_atoms = Declaration(roles | {"species": "symbols"})
+    system = piece.file.path.rsplit("/", 1 + (piece.suffix == "npy"))[0]
 
     def read(row: int) -> Record:
         record: Record = {name: np.array(array[row]) for name, array in arrays.items()}
@@ -51,12 +52,11 @@ def frames(piece: Piece) -> Iterator[Stretch]:
         if own is not None:
             record["type_index"] = own[real]
         if own is None or symbols is None:
-            return record | {"system_id": system, DECLARED: declaration}
-        named = Declaration(roles | {"species": "symbols"})
+            return record | {"system_id": system, DECLARED: as_points}
         return record | {
             "symbols": symbols[own[real].astype(int)],
             "system_id": system,
-            DECLARED: named,
+            DECLARED: as_atoms,
         }
 
     yield Stretch(count, read)

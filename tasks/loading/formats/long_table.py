@@ -29,11 +29,11 @@ Cells = Sequence[Any]
 
 def point_columns(header: Iterable[str]) -> tuple[str, ...]:
     """Those for x, y and z, unless another column holds whole structures."""
-    fields = Fields(dict.fromkeys(header, Column("number"))).all
+    fields = _fields(header)
     whole = names.POSITIONS | names.IMAGES | names.STRUCTURE_WORDS - {"mol", "structure", "pdb"}
     if any(field.joined == "no" and field.core in whole for field in fields):
         return ()
-    return next((f.columns for f in _triples(header) if f.core in names.POSITIONS), ())
+    return next((f.columns for f in _triples(fields) if f.core in names.POSITIONS), ())
 
 
 def structures(
@@ -41,7 +41,7 @@ def structures(
 ) -> Iterator[Pending]:
     """Each row of the `table` has a cell for each name, and holds one point."""
     start = list(islice(table, 20))
-    per_atom = {column for field in _triples(header) for column in field.columns}
+    per_atom = {column for field in _triples(_fields(header)) for column in field.columns}
     per_atom |= {name for name in header if names.key(name) in _PER_ATOM}
     ids, seen = _id_columns(header, start), set()
     if not ids and _SHARD.search(path):  # a shard of some other table is no cloud
@@ -70,8 +70,11 @@ def structures(
         yield partial(_gather, rows, parse, per_atom)
 
 
-def _triples(header: Iterable[str]) -> list[Field]:
-    fields = Fields(dict.fromkeys(header, Column("number"))).all
+def _fields(header: Iterable[str]) -> Sequence[Field]:
+    return Fields(dict.fromkeys(header, Column("number"))).all
+
+
+def _triples(fields: Iterable[Field]) -> list[Field]:
     return [field for field in fields if field.joined == "components"]
 
 
@@ -82,20 +85,15 @@ def _id_columns(header: list[str], start: list[Cells]) -> list[int]:
     named = [i for i, key in enumerate(keys) if _STRUCTURE_ID.fullmatch(key)]
     # Beside an event's id, each hit has its own time, and each point its material.
     steady = [i for i in named if keys[i] != "material" and len({c[i] for c in start[:2]}) == 1]
-    return (
-        steady
-        or named
-        or [
-            i
-            for i, key in enumerate(keys)
-            if (
-                key in ("id", "name", "index", "idx", "smiles")
-                or (atoms and _OTHER_ID.fullmatch(key))
-            )
-            and 0 < len({cells[i] for cells in start}) <= len(start) / 2
-            and start[0][i] == start[1][i]
-        ]
-    )
+    if named:
+        return steady or named
+    return [
+        i
+        for i, key in enumerate(keys)
+        if (key in ("id", "name", "index", "idx", "smiles") or (atoms and _OTHER_ID.fullmatch(key)))
+        and 0 < len({cells[i] for cells in start}) <= len(start) / 2
+        and start[0][i] == start[1][i]
+    ]
 
 
 def _gather(rows: list[Cells], parse: Callable[[Cells], Record], per_atom: set[str]) -> Record:

@@ -21,7 +21,7 @@ from .piece import Piece
 
 _PACKED_MESHES = {"KHR_draco_mesh_compression", "EXT_meshopt_compression"}
 _NEEDED = ("asset", "scene", "scenes", "nodes", "meshes", "accessors", "bufferViews", "buffers")
-# trimesh takes a second to place this many.
+# trimesh places each part in Python, however small it is.
 _MOST_PARTS = 20_000
 
 

@@ -30,7 +30,7 @@ class Listing:
         return (
             f"Links that lead out of the folder are not followed ({listed(self.links, 5)}); "
             "copy their files in, or audit the folder that they lead to."
-        ) * bool(self.links)
+        )
 
 
 @contextmanager

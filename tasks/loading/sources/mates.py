@@ -3,12 +3,12 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 
 from ..containers.compression import is_compressed
 from ..formats import DEEPMD, FORMATS, IMAGE, JSON, NUMPY, TEXT, Format, suffix_of
 from ..records import names
-from .quantities import ANNOTATIONS, MEASURED, bare, by_rows, quantity_of
+from .quantities import ANNOTATIONS, MEASURED, bare, by_folder, by_rows, quantity_of
 
 # For each file that leads a row or a run of rows, the others by name.
 Mates = dict[str, dict[str, str]]
@@ -29,13 +29,6 @@ def find_mates(formats: Mapping[str, Format], paths: Collection[str]) -> Mates:
     return mates
 
 
-def _by_folder(paths: Iterable[str]) -> dict[str, list[str]]:
-    folders = defaultdict(list)
-    for path in paths:
-        folders[posixpath.dirname(path)].append(path)
-    return folders
-
-
 def _join(mates: Mates, leader: str, named: Mapping[str, str]) -> None:
     for name, path in named.items():
         mates[leader] |= (mates.pop(path, {}) if path != leader else {}) or {name: path}
@@ -43,7 +36,7 @@ def _join(mates: Mates, leader: str, named: Mapping[str, str]) -> None:
 
 def _join_systems(mates: Mates, leaders: list[str], paths: Collection[str]) -> None:
     """DeePMD keeps the types above each set of frames, and often the frames as text too."""
-    folders = _by_folder(paths if leaders else ())
+    folders = by_folder(paths if leaders else ())
     for leader in sorted(leaders, key=suffix_of):
         folder, suffix = posixpath.dirname(leader), suffix_of(leader)
         system = posixpath.dirname(folder) if suffix == "npy" else folder

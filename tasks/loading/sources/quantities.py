@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from ..containers.compression import COMPRESSIONS
@@ -43,6 +43,13 @@ class Quantity(NamedTuple):
 
 def bare(path: str) -> str:
     return _SUFFIXES.sub("", path)
+
+
+def by_folder(paths: Iterable[str]) -> dict[str, list[str]]:
+    folders = defaultdict(list)
+    for path in paths:
+        folders[posixpath.dirname(path)].append(path)
+    return folders
 
 
 def quantity_of(path: str, folders: bool = True) -> Quantity:
@@ -124,11 +131,8 @@ def _cuts(words: list[str]) -> Iterator[tuple[str, str]]:
 
 def _beside_unnamed(found: Mapping[str, Quantity]) -> dict[tuple[str, ...], _Files]:
     """forces.npy joins aspirin.npy, if no other file of the folder could hold samples."""
-    folders = defaultdict(list)
-    for path in found:
-        folders[posixpath.dirname(path)].append(path)
     added = {}
-    for paths in folders.values():
+    for paths in by_folder(found).values():
         samples = [path for path in paths if not found[path].is_measured]
         if len(samples) == 1 and not found[samples[0]].name:
             others = (path for path in paths if path != samples[0])

@@ -96,14 +96,17 @@ def _arms(
     block: Block, centres: Tensor, view: View, bond_limit: float, generator: torch.Generator
 ) -> tuple[Neighbours, Tensor, Tensor]:
     """Each centre's neighbours, their relative lengths, and the normal of its surface."""
+    hides_cell = block.cell is not None and not view.outline
     if block.species is None:
         around = nearest(block, centres, _SURFACE_POINTS)
-        around = _in_sight(around, around.distances / around.distances[..., :1], block, view)
+        if hides_cell:
+            around = _in_sight(around, around.distances / around.distances[..., :1])
         surface = shortest_axis(second_moment(around.offsets), generator)
         arms = around.chosen(first_points(block, _ARMS)[:, None].expand(*centres.shape, _ARMS))
         return arms, arms.distances / block.radius[:, None, None], surface
     around = nearest(block, centres, _CANDIDATES)
-    around = _in_sight(around, stretch(block, centres, around) / bond_limit, block, view)
+    if hides_cell:
+        around = _in_sight(around, stretch(block, centres, around) / bond_limit)
     lengths = (stretch(block, centres, around) / bond_limit).clamp(max=3)
     # Bonds to heavy atoms hold a molecule's frame, so they come first.
     rank = 8 * (lengths > 1) + 4 * (take(block.species, around.index) == 1) + 16 * ~around.mask
@@ -114,10 +117,8 @@ def _arms(
     return arms, lengths.gather(2, order), either_sign(plane, generator)
 
 
-def _in_sight(around: Neighbours, bonds: Tensor, block: Block, view: View) -> Neighbours:
+def _in_sight(around: Neighbours, bonds: Tensor) -> Neighbours:
     """A small molecule's next neighbour is its own image across the box, which shows the cell."""
-    if view.outline or block.cell is None:
-        return around
     near = around.mask & (bonds < _VACUUM)
     return Neighbours(around.offsets * near[..., None], around.distances * near, around.index, near)
 

@@ -99,7 +99,7 @@ PICKLES = "pickles, which are never loaded; write the rows as Parquet or extende
 NOT_READ = {
     **dict.fromkeys(("pkl", "pickle", "pt", "pth", "joblib"), PICKLES),
     **dict.fromkeys(("lmdb", "mdb"), f"{PICKLES}, or rename it to .aselmdb if ASE wrote it"),
-    "nii": "a NIfTI volume, which is not read",
+    "nii": "a NIfTI volume, which no test takes yet; save its slices as PNG to audit those",
     **dict.fromkeys(("xlsx", "xls"), "a workbook; save it as CSV"),
     "mat": "MATLAB's arrays; save them as HDF5 or NPZ",
     **dict.fromkeys(("7z", "rar"), "an archive that is not opened; unpack it first"),

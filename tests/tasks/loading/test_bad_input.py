@@ -119,3 +119,18 @@ def test_a_large_packed_array_is_read_a_row_at_a_time(tmp_path, read):
     assert (
         loaded.sample.data.positions[:, 0][loaded.sample.data.positions[:, 0] > 0] - 1
     ).tolist() == loaded.row_numbers
+
+
+@pytest.mark.parametrize(
+    ("name", "way_forward"),
+    [
+        ("scan.nii.gz", "save its slices as PNG"),
+        ("table.xlsx", "save it as CSV"),
+        ("arrays.mat", "save them as HDF5"),
+        ("all.7z", "unpack it first"),
+    ],
+)
+def test_a_format_that_is_not_read_has_a_way_forward(tmp_path, refusal, name, way_forward):
+    (tmp_path / name).write_bytes(b"content")
+    message = refusal(tmp_path)
+    assert name in message and way_forward in message

@@ -17,6 +17,7 @@ from ..errors import reading
 from ..limits import MAX_SWELLING, check_unpacked
 from ..records import DECLARED, Column, ColumnKind, Declaration, Record
 from . import Pending, Stretch
+from .arrow_stream import WeighedStream
 from .long_table import point_columns, structures
 from .piece import Piece
 
@@ -30,7 +31,7 @@ def batches(piece: Piece) -> Iterator[Pending | Stretch]:
     with piece.binary() as stream:
         if stream.peek(6).startswith(b"ARROW1"):
             stream.read(8)  # the file format wraps the stream format
-        reader = pa.ipc.open_stream(stream)
+        reader = pa.ipc.open_stream(WeighedStream(stream, piece.file.size, _MOST_VALUES_PER_BYTE))
         yield from _rows(piece.file.path, reader, columns_of(reader.schema, reader.schema.metadata))
 
 

@@ -10,6 +10,7 @@ import lmdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pyarrow import feather
 
 from .writers import zip_of
 
@@ -95,6 +96,12 @@ def repeated_values(folder, size):
     )
 
 
+def packed_batch(folder, size):
+    values = pa.array(np.zeros(size, np.int8))
+    table = pa.table({"points": pa.LargeListArray.from_arrays([0, size], values)})
+    feather.write_feather(table, folder / "a.arrow", compression="zstd")
+
+
 def packed_record(folder, size):
     with (
         lmdb.open(str(folder / "a.aselmdb"), subdir=False) as store,
@@ -142,6 +149,7 @@ COSTLY = {
     packed_tar: "100 times its size",
     packed_rows: "100 times its size",
     repeated_values: "1,000 times its size",
+    packed_batch: "1,000 times its size",
     packed_record: "limit of 10,000,000",
     claimed_columns: "fewer than its Properties",
     claimed_fields: "limit of 10,000",

@@ -67,13 +67,15 @@ def describe_files(
     stated = tables if around.card.get("drop_metadata") else joined
     no_classes = any(map(is_sidecar, stated)) or around.card.get("drop_labels")
     column, folders = _folder_column(paths)
+    # A folder's name is no value of a table's column, even for a file that the table lacks.
+    no_classes = no_classes or any(column in line for line in described.values())
 
     def describe(path: str, one_row_each: bool) -> Record:
         record: Record = {FILE_COLUMN: path} if len(files.paths) > 1 else {}
         if record and ".traj" in path[-10:]:
             record["trajectory"] = path
-        if entry := _ENTRY.match(posixpath.basename(path).lower()):
-            record["pdb_id"] = entry[1]
+        if entry := _entry_id(path):
+            record["pdb_id"] = entry
         # The folders of a table's shards mean nothing, unless each file is just one row.
         if folders and not no_classes and (one_row_each or files.format.holds != "table"):
             record[column] = folders[posixpath.dirname(path)]
@@ -83,6 +85,11 @@ def describe_files(
     ignored = sorted({*files.ignored, *tables, *unlisted}.difference(joined, stated))
     left = replace(files, paths=paths, sidecars=list(joined), ignored=ignored)
     return left, describe, _caveats(paths, joined)
+
+
+def _entry_id(path: str) -> str:
+    entry = _ENTRY.match(posixpath.basename(path).lower())
+    return entry[1] if entry else ""
 
 
 def _caveats(paths: list[str], joined: dict[str, str]) -> list[Caveat]:
@@ -118,7 +125,8 @@ def _split_of(table: str, line: Record) -> str | None:
 
 def _folder_column(paths: Sequence[str]) -> tuple[str, dict[str, str | None]]:
     """The deepest folder that tells the files apart: chair/train/1.off, train/cat/images/1.png."""
-    folders = {folder: [*_class_names(folder)] for folder in {*map(posixpath.dirname, paths)}}
+    a_file_in = {posixpath.dirname(path): path for path in paths}
+    folders = {folder: [*_class_names(path)] for folder, path in a_file_in.items()}
     objects: dict[str, str | None] = {}
     for depth in range(1, max(map(len, folders.values()), default=0) + 1):
         found = {f: parts[-depth] if len(parts) >= depth else None for f, parts in folders.items()}
@@ -129,9 +137,11 @@ def _folder_column(paths: Sequence[str]) -> tuple[str, dict[str, str | None]]:
     return "object_id", objects
 
 
-def _class_names(folder: str) -> Iterator[str]:
-    for part in filter(None, folder.split("/")):
+def _class_names(path: str) -> Iterator[str]:
+    # The Protein Data Bank keeps 1a2k in a folder a2.
+    shelf = _entry_id(path)[1:3]
+    for part in filter(None, path.split("/")[:-1]):
         name = ARCHIVE.sub("", part)
-        is_shard = name != part and re.search(r"(^|[-_. ])\d", name)
+        is_shard = name.lower() == shelf or (name != part and re.search(r"(^|[-_. ])\d", name))
         if not is_shard and not _NO_CLASS.fullmatch(name):
             yield name

@@ -14,6 +14,7 @@ from ..records.structure import MIXED_SITES, Structure, cell_from_parameters
 from ..records.values import as_species
 
 _SITE_TAGS = ["fract_x", "fract_y", "fract_z", "?type_symbol", "?label", "?occupancy"]
+_LEADING_DOLLAR = re.compile(r"\$(?<!\S\$)")
 _SHARE = re.compile(r"(\d*\.\d+)\s*([A-Z][a-z]?)")
 
 
@@ -21,8 +22,8 @@ def cif_blocks(text: str) -> Any:
     import gemmi
 
     named = text if re.search(r"(?im)^\s*data_", text) else f"data_row\n{text}"
-    # A tag that is given twice, or without a value, spoils no site.
-    return gemmi.cif.read_string(named, check_level=0)
+    # A tag that is given twice, or without a value, spoils no site. Nor does unquoted LaTeX.
+    return gemmi.cif.read_string(_LEADING_DOLLAR.sub("?$", named), check_level=0)
 
 
 def parse_cif(text: str) -> Structure:

@@ -51,7 +51,7 @@ def parse_pdb(text: str) -> Record:
 def parse_mmcif(blocks: Any) -> Record:
     block = next(block for block in blocks if len(block.find_values("_atom_site.Cartn_x")))
     # Only the atoms are needed, and gemmi refuses a file whose other tables disagree with them.
-    for category in {*block.get_mmcif_category_names()} - {"_atom_site."}:
+    for category in {*map(str.lower, block.get_mmcif_category_names())} - {"_atom_site."}:
         block.find_mmcif_category(category).erase()
     tags = (f"_atom_site.{tag}" for tag in ("label_alt_id", "type_symbol"))
     if missing := [tag for tag in tags if not len(block.find_values(tag))]:

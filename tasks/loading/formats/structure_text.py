@@ -13,8 +13,8 @@ from ..records import DECLARED, Record
 from ..records.structure import MIXED_SITES, Structure, main_species
 from ..records.values import as_species
 from .atoms import parse_poscar
-from .crystals import cif_blocks, crystal, parse_cif
-from .structures import COUNTS_LINE, MMCIF, check_length, parse_molfile
+from .crystals import crystal, parse_cif
+from .structures import COUNTS_LINE, check_length, macromolecule_in, parse_molfile
 from .xyz import split_frames
 
 _NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
@@ -66,11 +66,8 @@ def _unix(text: str) -> str:
 
 
 def _parse_cif(text: str) -> Structure:
-    if not MMCIF.search(text):
-        return parse_cif(text)
-    from .proteins import parse_mmcif
-
-    return _structure(parse_mmcif(cif_blocks(text)))
+    record = macromolecule_in(text)
+    return _structure(record) if record else parse_cif(text)
 
 
 def _parse_pdb(text: str) -> Structure:

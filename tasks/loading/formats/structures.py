@@ -15,7 +15,7 @@ from .delimited import typed
 from .piece import Piece
 
 COUNTS_LINE = re.compile(r"^[ \d]{6}.*V[23]000[ \t]*$", re.MULTILINE | re.IGNORECASE)
-MMCIF = re.compile(r"_atom_site\.[Cc]artn_x")
+_MMCIF = re.compile(r"_(?i:atom_site\.cartn_x)")
 _MOLECULE = Declaration({"positions": "positions", "species": "atomic_numbers"})
 _CRYSTAL = Declaration({"text": "cif"})
 
@@ -91,8 +91,14 @@ def _molecule(lines: list[str]) -> Record:
 
 
 def _block(lines: list[str]) -> Record:
-    if not MMCIF.search(text := "".join(lines)):
-        return {"cif": text, DECLARED: _CRYSTAL}
+    text = "".join(lines)
+    return macromolecule_in(text) or {"cif": text, DECLARED: _CRYSTAL}
+
+
+def macromolecule_in(text: str) -> Record | None:
+    """None for the CIF of a crystal."""
+    if not _MMCIF.search(text):
+        return None
     from .proteins import parse_mmcif
 
     return parse_mmcif(cif_blocks(text))

@@ -141,8 +141,16 @@ def test_water_alone_stays_and_a_cut_off_line_is_refused(tmp_path, read, refusal
     assert "cut off" in refusal(write_files(tmp_path, {"a.pdb": text[:-20]}))
 
 
-def test_mmcif_with_the_fewest_columns(tmp_path, read):
+def test_the_data_banks_shelves_are_no_classes(tmp_path, read):
+    entries = [f"{number}{shelf}x" for shelf in ("a0", "b7") for number in range(1, 7)]
+    stored = {f"pdb/{entry[1:3]}/pdb{entry}.ent": MODEL for entry in entries}
+    loaded = read(write_files(tmp_path, stored))
+    assert (loaded.rows_used, list(loaded.sample.labels)) == (12, [])
+
+
+@pytest.mark.parametrize("case", [str, str.upper, str.lower])
+def test_mmcif_with_the_fewest_columns(tmp_path, read, case):
     tags = "id label_atom_id label_comp_id label_asym_id label_seq_id Cartn_x Cartn_y Cartn_z"
-    lines = ["data_a", "loop_", *(f"_atom_site.{tag}" for tag in tags.split())]
+    lines = ["data_a", "loop_", *(case(f"_atom_site.{tag}") for tag in tags.split())]
     text = "\n".join([*lines, "1 N GLY A 1 0 0 0", "2 CA GLY A 1 1 1 1", ""])
     assert read(write_files(tmp_path, {"a.cif": text})).sample.data.species.tolist() == [7, 6]

@@ -4,6 +4,7 @@ python bootstrap.py run                 audit the demo data
 python bootstrap.py run SOURCE [...]    the same as `symaudit run SOURCE [...]`
 python bootstrap.py test [...]          run the tests; the other arguments go to pytest
 python bootstrap.py install             only install, with the tools for development
+python bootstrap.py install --uv        the same but faster, with uv, which ignores pip's settings
 """
 
 import hashlib
@@ -23,10 +24,19 @@ CPU_TORCH = "torch==2.13.0+cpu"
 CPU_INDEX = "https://download.pytorch.org/whl/cpu"
 
 
+def run_module(*arguments: str) -> bool:
+    # It reports on stderr here, so that `run --json` prints the report alone.
+    return subprocess.call([str(PYTHON), "-m", *arguments], cwd=ROOT, stdout=sys.stderr) == 0
+
+
 def pip_install(*arguments: str) -> bool:
-    command = [str(PYTHON), "-m", "pip", "install", *arguments]
-    # pip reports on stderr here, so that `run --json` prints the report alone.
-    return subprocess.call(command, cwd=ROOT, stdout=sys.stderr) == 0
+    return run_module("pip", "install", *arguments)
+
+
+def uv_install(*arguments: str) -> bool:
+    return pip_install("uv") and run_module(
+        "uv", "pip", "install", "--python", str(PYTHON), *arguments
+    )
 
 
 def needs_cpu_torch() -> bool:
@@ -38,7 +48,7 @@ def needs_cpu_torch() -> bool:
     return b"GPU" not in subprocess.run(["nvidia-smi", "-L"], capture_output=True).stdout
 
 
-def install(requirement: str) -> None:
+def install(requirement: str, with_uv: bool = False) -> None:
     """Install `requirement`, unless that was done for this very pyproject.toml and folder."""
     identity = (ROOT / "pyproject.toml").read_bytes() + f"{ROOT} {requirement}".encode()
     stamp = VENV / f"installed-{hashlib.sha256(identity).hexdigest()[:16]}"
@@ -47,14 +57,18 @@ def install(requirement: str) -> None:
     print(f"Installing symaudit in {VENV}; the first time takes a few minutes.", file=sys.stderr)
     if not shutil.which("pip", path=PROGRAMS):
         venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
+    # Like uv, leave it to Python to compile the few modules that get imported.
+    lazily = ["--no-compile"] if with_uv else []
     if needs_cpu_torch() and not pip_install(
-        "--no-deps", "--retries", "0", "--index-url", CPU_INDEX, CPU_TORCH
+        *lazily, "--no-deps", "--retries", "0", "--index-url", CPU_INDEX, CPU_TORCH
     ):
         sys.exit(
             f"Could not install {CPU_TORCH} from {CPU_INDEX}. Check the network, or install any "
             f"torch>=2.4 with `{PYTHON} -m pip install`, then run this again."
         )
-    if not pip_install("--editable", requirement):
+    # pip takes over where uv fails, as behind an index that only pip is told of.
+    installed = with_uv and uv_install("--editable", requirement)
+    if not installed and not pip_install("--editable", requirement):
         sys.exit("The installation failed; pip's last lines above give the cause.")
     for outdated in VENV.glob("installed-*"):
         if outdated.read_text() == requirement:
@@ -81,7 +95,7 @@ def main(verb: str = "", *arguments: str) -> int:
         os.chdir(ROOT)
         return hand_over(str(PROGRAMS / "pytest"), *arguments)
     if verb == "install":
-        install(".[test]")
+        install(".[test]", with_uv="--uv" in arguments)
         return 0
     print(__doc__)
     return 0 if verb in ("-h", "--help") else 2

@@ -1,4 +1,4 @@
-"""Which torch the set-up script asks pip for, and that it installs only once."""
+"""Which torch the set-up script asks pip for, when it uses uv, and that it installs only once."""
 
 import importlib.util
 import sys
@@ -52,6 +52,26 @@ def test_it_stops_if_the_cpu_build_cannot_be_had(bootstrap):
     with pytest.raises(SystemExit, match="Could not install torch"):
         bootstrap.install(".")
     assert len(pip_calls(bootstrap)) == 1
+
+
+def test_uv_comes_after_the_cpu_build_and_only_if_asked_for(bootstrap):
+    assert bootstrap.main("install") == 0
+    assert len(pip_calls(bootstrap)) == 2
+    (bootstrap.ROOT / "pyproject.toml").write_text("second")
+    assert bootstrap.main("install", "--uv") == 0
+    torch, *rest = pip_calls(bootstrap)[2:]
+    assert torch.endswith("+cpu")
+    assert rest == [
+        "-m pip install uv",
+        f"-m uv pip install --python {bootstrap.PYTHON} --editable .[test]",
+    ]
+
+
+@pytest.mark.parametrize("failing", ["-m pip install uv", "-m uv"])
+def test_pip_takes_over_where_uv_fails(bootstrap, failing):
+    program(bootstrap.PYTHON, f'echo "$@" >>calls; case "$*" in "{failing}"*) exit 1; esac')
+    bootstrap.install(".", with_uv=True)
+    assert pip_calls(bootstrap)[-1] == "-m pip install --editable ."
 
 
 def test_it_installs_again_only_when_the_project_file_changes(bootstrap):

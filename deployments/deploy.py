@@ -1,6 +1,7 @@
 """Sets up the Prefect server at PREFECT_API_URL: work pool, queues, secret and deployments.
 
-The Hub token is read from HF_TOKEN. Running this again updates what is there.
+The Hub token is read from HF_TOKEN. If SYMAUDIT_NOTIFY_URL is set, each changed verdict is posted
+to it. Running this again updates what is there.
 """
 
 import argparse
@@ -10,12 +11,14 @@ import subprocess
 import sys
 from datetime import timedelta
 from pathlib import Path
+from uuid import UUID
 
 from prefect import get_client
 from prefect.blocks.system import Secret
+from prefect.blocks.webhook import Webhook
 from prefect.client.schemas.actions import WorkPoolCreate
 from prefect.client.schemas.objects import StateType
-from prefect.events.actions import ChangeFlowRunState
+from prefect.events.actions import CallWebhook, ChangeFlowRunState
 from prefect.events.schemas.automations import AutomationCore, EventTrigger, Posture
 from prefect.exceptions import ObjectAlreadyExists
 from prefect.settings import get_current_settings
@@ -23,6 +26,9 @@ from prefect.workers.process import ProcessWorker
 
 POOL = TAG = "symaudit"
 SECRET = "symaudit-hf-token"
+
+NOTIFIER, WEBHOOK = "symaudit: tell of a changed verdict", "symaudit-notify"
+VERDICT_CHANGED = "symaudit.verdict.changed"
 
 WATCHDOG = "symaudit: end silent runs"
 HEARTBEAT_S = get_current_settings().flows.heartbeat_frequency or 180
@@ -58,12 +64,21 @@ async def create_watchdog() -> None:
         within=timedelta(seconds=MISSED_HEARTBEATS * HEARTBEAT_S),
     )
     crash = ChangeFlowRunState(state=StateType.CRASHED, message="Its heartbeat stopped.")
+    await set_automation(AutomationCore(name=WATCHDOG, trigger=silence, actions=[crash]))
+
+
+async def create_notifier(webhook: UUID) -> None:
+    """Its body is the event's payload, whose `text` is what a chat's incoming webhook shows."""
+    change = EventTrigger(expect={VERDICT_CHANGED}, for_each={"prefect.resource.id"})
+    post = CallWebhook(block_document_id=webhook, payload="{{ event.payload | tojson }}")
+    await set_automation(AutomationCore(name=NOTIFIER, trigger=change, actions=[post]))
+
+
+async def set_automation(automation: AutomationCore) -> None:
     async with get_client() as client:
-        for earlier in await client.read_automations_by_name(WATCHDOG):
+        for earlier in await client.read_automations_by_name(automation.name):
             await client.delete_automation(earlier.id)
-        await client.create_automation(
-            AutomationCore(name=WATCHDOG, trigger=silence, actions=[crash])
-        )
+        await client.create_automation(automation)
 
 
 def main() -> int:
@@ -76,10 +91,17 @@ def main() -> int:
         parser.error("set PREFECT_API_URL to the server's address, such as http://host:4200/api")
     if not os.environ.get("HF_TOKEN"):
         parser.error("set HF_TOKEN to the token that is to open the pull requests")
+    # Not an argument: the address of a webhook is its password.
+    url = os.environ.get("SYMAUDIT_NOTIFY_URL")
+    if url and not url.startswith(("http://", "https://")):
+        parser.error("SYMAUDIT_NOTIFY_URL must start with https:// or http://")
 
     Secret(value=os.environ["HF_TOKEN"]).save(SECRET, overwrite=True)
     asyncio.run(create_pool(options.gpus))
     asyncio.run(create_watchdog())
+    if url:
+        webhook = Webhook(url=url, headers={"Content-Type": "application/json"})
+        asyncio.run(create_notifier(webhook.save(WEBHOOK, overwrite=True)))
     deploy = ["prefect", "--no-prompt", "deploy", "--all", "--prefect-file", "prefect.yaml"]
     watch = {"SYMAUDIT_WATCH_AUTHOR": options.author, "SYMAUDIT_WATCH_CRON": options.cron}
     return subprocess.call(

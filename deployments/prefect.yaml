@@ -1,5 +1,6 @@
 # Registered by deploy.py, which also makes the work pool, its queues, the secret, and the
-# automation that ends a tagged run whose heartbeat has stopped.
+# automations: one ends a tagged run whose heartbeat has stopped, and one posts each event
+# symaudit.verdict.changed to SYMAUDIT_NOTIFY_URL.
 #
 # The token is not named here: `prefect deploy` would copy a secret's value into the deployment.
 # The work pool refers to it instead, and a worker reads it when it starts a run.

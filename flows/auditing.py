@@ -1,25 +1,25 @@
 """The audit: sources in, reports out."""
 
 import time
-from functools import partial
+from itertools import groupby
 from pathlib import Path
 from typing import Annotated, Any
 
-from prefect.runtime import flow_run
 from pydantic import BeforeValidator
 
-from ..tasks.delivering.delivery import deliver, publish_report
+from ..tasks.delivering.delivery import Measured, deliver, in_one_commit, raise_failure
 from ..tasks.delivering.planning import Planned, plan
 from ..tasks.measuring.job import Job
 from ..tasks.measuring.runners import runner_for
 from ..tasks.report import Report
-from ..tasks.report.naming import title
+from ..tasks.report.naming import dataset_name, named, title
 from ..tasks.runtime import terminal
 from ..tasks.runtime.environment import home
 from ..tasks.runtime.errors import one_line
 from ..tasks.runtime.flows import flow
 from ..tasks.settings.model import DEFAULT_SETTINGS, Settings
 from ..tasks.settings.modes import Mode
+from ..tasks.tracking import Occasion
 
 
 def _as_text(given: Any) -> Any:
@@ -29,7 +29,11 @@ def _as_text(given: Any) -> Any:
     return str(given) if isinstance(given, Path) else given
 
 
-@flow("audit")
+def _as_list(sources: list[str] | str) -> list[str]:
+    return [sources] if isinstance(sources, str) else sources
+
+
+@flow("audit", lambda sources, **_: f"{named(_as_list(sources))}: audit")
 def audit(
     sources: Annotated[list[str] | str, BeforeValidator(_as_text)],
     *,
@@ -40,7 +44,7 @@ def audit(
     dask: str | None = None,
     card_only: bool = False,
 ) -> list[Report]:
-    """Audit datasets for symmetry bias. Returns one report per config audited.
+    """Audit datasets for symmetry bias. Returns one report per split audited.
 
     Args:
         sources: Hub ids or URLs, dataset folders, or data files.
@@ -51,16 +55,16 @@ def audit(
         dask: The address of a Dask scheduler, whose workers then run the tests.
         card_only: Publish nothing but README.md.
     """
-    planned = plan([sources] if isinstance(sources, str) else sources, settings, publish, out)
+    planned = plan(_as_list(sources), settings, publish, out)
     return audit_planned.fn(planned, settings, publish, use_cache, dask, card_only)
 
 
-def _run_name() -> str:
-    first, *others = flow_run.get_parameters()["planned"]
-    return title(first.target) + (f" and {len(others)} more" if others else "")
+def _run_name(planned: list[Planned], **_: Any) -> str:
+    name = dataset_name if planned[1:] else title
+    return f"{named(name(each.target) for each in planned)}: audit"
 
 
-@flow("audit", flow_run_name=_run_name)
+@flow("audit", _run_name)
 def audit_planned(
     planned: list[Planned],
     settings: Settings,
@@ -71,33 +75,38 @@ def audit_planned(
 ) -> list[Report]:
     """The audit after `plan`, which the command line calls while Prefect's server is starting.
 
-    A failure stops only its own dataset. It is raised once the others are done.
+    A failure stops only its own split. It is raised once the others are done.
     """
-    publisher = partial(publish_report, mode=publish, card_only=card_only) if publish else None
+    publisher = in_one_commit(publish, card_only=card_only)
 
-    def attempt(each: Planned) -> Report | Exception:
+    def attempt(each: Planned) -> Measured | Exception:
         started = time.time()
         try:
             report = runner.measure(Job(each.target, settings, home(), use_cache))
-            delivered = deliver(
-                report, started=started, out=each.out, publish=publisher, card_only=card_only
-            )
         except Exception as error:
             return error
-        return delivered.failure or delivered.report
+        return Measured(report, Occasion(started, off_main=each.off_main), each.out)
 
+    reports: list[Report] = []
+    failures: list[tuple[str, Exception]] = []
     with runner_for(dask, settings.device) as runner:
-        outcomes = list(runner.map(attempt, planned))
-    failures = [
-        (each.target, outcome)
-        for each, outcome in zip(planned, outcomes, strict=True)
-        if isinstance(outcome, Exception)
-    ]
-    for target, error in failures[1:]:
-        terminal.say(f"{title(target)} failed: {one_line(error)}")
+        attempts = runner.map(attempt, planned)
+        for _, together in groupby((each.target for each in planned), lambda it: it.source):
+            splits = list(together)
+            done = [(title(target), next(attempts)) for target in splits]
+            failures += [(name, it) for name, it in done if isinstance(it, Exception)]
+            measured = [it for _, it in done if isinstance(it, Measured)]
+            try:
+                delivered = deliver(measured, publisher, card_only=card_only)
+                reports += [each.report for each in delivered]
+                raise_failure(delivered)
+            except Exception as error:
+                failures.append((dataset_name(splits[0]), error))
+    for name, failure in failures[1:]:
+        terminal.say(f"{name} failed: {one_line(failure)}")
     if failures:
-        target, error = failures[0]
+        name, failure = failures[0]
         if len(planned) > 1:
-            error.add_note(title(target))
-        raise error
-    return [outcome for outcome in outcomes if isinstance(outcome, Report)]
+            failure.add_note(name)
+        raise failure
+    return reports

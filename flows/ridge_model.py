@@ -9,10 +9,10 @@ from ..tasks.runtime.flows import flow
 from ..tasks.runtime.steps import step
 from ..tasks.tracking.ridge import record_curves
 
-simulate = step(ridge_model)
+simulate = step(lambda **_: "ridge model: simulate")(ridge_model)
 
 
-@flow("ridge")
+@flow("ridge", lambda **_: "ridge model: curves")
 def ridge(
     weak_variances: tuple[float, ...] = WEAK_VARIANCES,
     *,

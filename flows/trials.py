@@ -1,20 +1,21 @@
 """The trial: does augmentation help small models on this label?"""
 
 import time
-from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
 from ..symmetry.errors import InputError
 from ..tasks.audits.trial import TrialTest
-from ..tasks.delivering.delivery import deliver, publish_report
+from ..tasks.delivering.delivery import Measured, deliver, in_one_commit, raise_failure
 from ..tasks.delivering.planning import plan
+from ..tasks.loading.errors import listed
 from ..tasks.measuring.job import Job, report_of, run_tests
 from ..tasks.report import Report
 from ..tasks.runtime.environment import home
 from ..tasks.runtime.flows import flow
 from ..tasks.settings.model import DEFAULT_SETTINGS, Settings
 from ..tasks.settings.modes import Mode
+from ..tasks.tracking import Occasion
 
 
 class TrialReport(Report):
@@ -27,7 +28,7 @@ class TrialReport(Report):
         return Report(**headline, **dict(self)).to_json()
 
 
-@flow("trial")
+@flow("trial", lambda source, **_: f"{source}: trial")
 def trial(
     source: str,
     *,
@@ -52,19 +53,14 @@ def trial(
     settings = settings.model_copy(update={"tests": ["global", "task"]})
     planned, *others = plan([source], settings, publish, out)
     if others:
-        configs = ", ".join(str(each.target.config) for each in (planned, *others))
-        raise InputError(f"A trial takes one config; give --config, one of {configs}.")
+        found = listed(f"{p.target.config} / {p.target.split}" for p in (planned, *others))
+        raise InputError(f"A trial takes one config and split; give --config and --split: {found}.")
     audit = run_tests(Job(planned.target, settings, home(), use_cache), first=[TrialTest()])
     report = TrialReport.model_validate(dict(report_of(audit)))
-    publisher = partial(publish_report, mode=publish, card_only=card_only) if publish else None
+    occasion = Occasion(started, audit.trained, off_main=planned.off_main)
+    measured = Measured(report, occasion, planned.out)
     delivered = deliver(
-        report,
-        started=started,
-        out=planned.out,
-        publish=publisher,
-        trained=audit.trained,
-        card_only=card_only,
+        [measured], in_one_commit(publish, card_only=card_only), card_only=card_only
     )
-    if delivered.failure:
-        raise delivered.failure
-    return delivered.report
+    raise_failure(delivered)
+    return delivered[0].report

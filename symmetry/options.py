@@ -23,6 +23,7 @@ class Setting:
     flag: str | None = None  # by default the name with dashes
     choices: tuple[str, ...] = ()
     parse: Callable[[str], Any] | None = None  # for a list: it is one word, not a repeated flag
+    several: bool = False  # a word, or a list if the flag is repeated
     not_for: tuple[str, ...] = ()  # the commands that lack the flag
     ignored_by: tuple[str, ...] = ()  # these tests get the default, and so keep their cache
     keyed: bool = True  # False only if the results do not depend on it

@@ -94,3 +94,19 @@ def hub(tmp_path_factory, monkeypatch):
         if loaded := sys.modules.get(f"symaudit.tasks.{module}"):
             getattr(loaded, cached).cache_clear()
     shutil.rmtree(Path(os.environ["HF_HOME"], "hub"), ignore_errors=True)
+
+
+@pytest.fixture
+def page():
+    """A tab of Chromium, 1280 by 800 pixels, that reaches nothing but loopback."""
+    from playwright.sync_api import expect, sync_playwright
+
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium on the PATH")
+    only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=[only_loopback])
+        page = browser.new_page(viewport={"width": 1280, "height": 800})
+        page.set_default_timeout(120_000)
+        expect.set_options(timeout=120_000)
+        yield page

@@ -1,5 +1,6 @@
-"""Made-up reports for the tests of rendering, the card and publishing."""
+"""Made-up reports for the tests of all that comes after the measuring."""
 
+import time
 from base64 import b64encode
 
 from symaudit.symmetry.kinds.figures import RING_CELLS
@@ -163,3 +164,17 @@ def hostile_report(text=HOSTILE):
         advice={"same_poses": text, "any_pose": "augment", "text": text},
         warnings=[{"code": "offset", "message": text}],
     )
+
+
+def log(source, verdict="strong", m=0.93, version="a", occasion=(), dataset=(), **fields):
+    """Record a made-up audit in MLflow. Returns the run's id, and the change that it made."""
+    from symaudit.tasks import tracking
+    from symaudit.tasks.rendering import render_html
+
+    data = {"source": source, "revision": version * 40, "fingerprint": version * 64}
+    p_value = 0.3 if verdict in ("none", "inconclusive") else 1e-9
+    found = {"global_": whole(m, verdict, p_value, bits=4.12), "portrait": portrait()}
+    audit = report(dataset=data | dict(dataset), **found | fields)
+    when = tracking.Occasion(time.time(), **dict(occasion))
+    logged, change = tracking.record.fn(audit, render_html(audit), when)
+    return logged.mlflow_run_id, change

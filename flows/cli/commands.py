@@ -12,6 +12,8 @@ from typing import Any
 
 from ...tasks.runtime import terminal
 from ...tasks.runtime.environment import home
+from ...tasks.runtime.errors import FailOnError
+from ...tasks.runtime.startup import importing
 from ...tasks.servers import orchestration
 from ...tasks.settings.modes import Mode
 
@@ -21,10 +23,16 @@ DONE, FAIL_ON_MET = 0, 3
 def dispatch(parsed: Namespace) -> int:
     terminal.turn_on(as_json=getattr(parsed, "json", False))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    commands = {each.__name__: each for each in (run, inspect, demo, publish, watch, trial, ui)}
+    commands = {
+        each.__name__: each for each in (run, inspect, demo, publish, watch, overview, trial, ui)
+    }
     given = {name: value for name, value in vars(parsed).items() if value is not None}
     given.pop("json", None)
-    return commands[given.pop("command")](**given)
+    try:
+        return commands[given.pop("command")](**given)
+    except FailOnError as met:
+        terminal.say(str(met))
+        return FAIL_ON_MET
 
 
 def run(
@@ -39,7 +47,7 @@ def run(
     **options: Any,
 ) -> int:
     with orchestration.session() as connect:
-        from ...tasks.delivering.fail_on import any_meets, check_can_be_met
+        from ...tasks.delivering.fail_on import check_can_be_met, raise_if_met, require_tested
         from ...tasks.delivering.planning import plan
         from ...tasks.settings.model import Settings
 
@@ -53,7 +61,10 @@ def run(
         tracking.warm_up()
         connect()
         reports = audit_planned(planned, settings, publish, not no_cache, dask, card_only)
-    return FAIL_ON_MET if fail_on and any_meets(reports, fail_on) else DONE
+    if fail_on:
+        raise_if_met(fail_on, reports)
+        require_tested(fail_on, reports)
+    return DONE
 
 
 def inspect(source: str, **given: Any) -> int:
@@ -85,9 +96,9 @@ def publish(
 ) -> int:
     with orchestration.session() as connect:
         from ..publishing import publish as publish_flow
-        from ..publishing import stored_report
+        from ..publishing import stored_reports
 
-        stored_report(report)
+        stored_reports(report)
         connect()
         publish_flow(report, mode=mode, remove=remove, card_only=card_only)
     return DONE
@@ -101,7 +112,7 @@ def watch(*, cron: str | None = None, **options: Any) -> int:
 
         tested = {name: options.pop(name) for name in Settings.model_fields if name in options}
         options["settings"] = Settings(**tested)
-        watching.check_watch(options["settings"], options.get("limit"), options.get("dask"))
+        watching.check_watch(options["settings"], *map(options.get, ("limit", "dask", "fail_on")))
         if cron is None:
             connect()
             watching.watch(**options)
@@ -111,6 +122,19 @@ def watch(*, cron: str | None = None, **options: Any) -> int:
                 own_namespaces()  # a missing token would otherwise show only at the first tick
             terminal.say(f"Watching at {cron!r} (UTC); passes show at {connect()}")
             watching.serve(schedule, options)
+    return DONE
+
+
+def overview(*, out: Path | None = None) -> int:
+    with importing():
+        from ...tasks.overview import site, text
+        from ...tasks.overview.collection import read_collection
+
+        folder = site.site_folder(out) if out else None
+        collection = read_collection()
+    terminal.show_result(text.in_words(collection), text.json_lines(collection))
+    if folder:
+        terminal.say(f"The site starts at {site.write_site(collection, folder)}")
     return DONE
 
 

@@ -7,8 +7,9 @@ from typing import Any, NoReturn, get_args
 
 from ...symmetry.errors import InputError, unknown_name
 from ...symmetry.options import Setting, declared
-from ...tasks.audits import TESTS
+from ...tasks.audits import CHANGED, grades
 from ...tasks.loading.options import DataOptions
+from ...tasks.runtime.environment import own_version
 from ...tasks.settings import FIELDS, SETTINGS, flag
 from ...tasks.settings.modes import MODES
 
@@ -32,9 +33,7 @@ class _Parser(argparse.ArgumentParser):
 
 class _Version(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> NoReturn:
-        from importlib.metadata import version
-
-        print(f"symaudit {version('symaudit')}")
+        print(f"symaudit {own_version()}")
         parser.exit()
 
 
@@ -52,6 +51,7 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
         ("demo", "audit real data that our dependencies ship, offline", _output_options),
         ("publish", "write a stored audit to the dataset's card", _publish_options),
         ("watch", "audit the Hub's new and changed datasets", _watch_options),
+        ("overview", "list the current verdicts, and what changed", _overview_options),
         ("trial", "train small models with and without augmentation", _trial_options),
         ("ui", "serve the MLflow UI and the Prefect server on loopback", None),
     ):
@@ -77,8 +77,7 @@ def _run_options(parser: argparse.ArgumentParser) -> None:
     output = _output_options(parser)
     _choice(output, "--publish", MODES, "write to the card, by pull request or commit", "MODE")
     _card_only_option(output)
-    grades = list(dict.fromkeys(grade for test in TESTS for grade in test.grades))
-    _choice(output, "--fail-on", grades, "exit with 3 at this grade or a stronger one", "VERDICT")
+    _choice(output, "--fail-on", grades(), "exit with 3 at this grade or a stronger one", "VERDICT")
     output.add_argument("--no-cache", action="store_true", help="compute every test again")
     _dask_option(output)
 
@@ -92,7 +91,9 @@ def _inspect_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _publish_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("report", metavar="RUN_ID|REPORT.json", help="an MLflow run, or a report")
+    parser.add_argument(
+        "report", metavar="RUN_ID|REPORT.json", help="an MLflow run, a report, or an audit's --out"
+    )
     _choice(parser, "--mode", MODES, "default: pr on the Hub, commit in a folder", "MODE")
     _card_only_option(parser)
     parser.add_argument("--remove", action="store_true", help="retract the report's entry")
@@ -114,9 +115,16 @@ def _watch_options(parser: argparse.ArgumentParser) -> None:
         metavar="NS",
         help="also publish to this namespace, besides the token's own; repeatable",
     )
+    purpose = "exit with 3 if the pass finds another verdict than before, or this grade; repeatable"
+    _choice(parser, "--fail-on", [CHANGED, *grades()], purpose, "WHAT", action="append")
     _dask_option(parser)
     _json_option(parser)
     _settings(parser, "watch")
+
+
+def _overview_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", type=Path, metavar="DIR", help="also write it as a static site")
+    parser.add_argument("--json", action="store_true", help="each split on one line of stdout")
 
 
 def _trial_options(parser: argparse.ArgumentParser) -> None:
@@ -141,7 +149,7 @@ def _argument(name: str, how: Setting) -> dict[str, Any]:
     words = [" | ".join(how.choices), how.help.replace("%", "%%")]
     if isinstance(default, bool):
         return {"action": "store_true", "help": words[1]}
-    repeatable = isinstance(default, tuple) and not how.parse
+    repeatable = how.several or (isinstance(default, tuple) and not how.parse)
     if repeatable:
         words.insert(0, "repeatable")
     elif not isinstance(default, tuple | None):
@@ -178,9 +186,11 @@ def _dask_option(group: Any) -> None:
     group.add_argument("--dask", metavar="ADDRESS", help="run on this Dask scheduler's workers")
 
 
-def _choice(group: Any, flag: str, valid: Sequence[str], purpose: str, metavar: str) -> None:
+def _choice(
+    group: Any, flag: str, valid: Sequence[str], purpose: str, metavar: str, **how: Any
+) -> None:
     purpose = f"{' | '.join(valid)}; {purpose}"
-    group.add_argument(flag, type=_explained(_one_of(valid)), metavar=metavar, help=purpose)
+    group.add_argument(flag, type=_explained(_one_of(valid)), metavar=metavar, help=purpose, **how)
 
 
 def _one_of(valid: Sequence[str]) -> Callable[[str], str]:

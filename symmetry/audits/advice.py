@@ -5,6 +5,7 @@ from dataclasses import replace
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
+from ..errors import cut_short
 from ..groups.phrases import Phrases, listed
 from ..results import (
     Advice,
@@ -25,8 +26,8 @@ NO_CLAIM: dict[str, Any] = {
     "changed_by_turning": False,
     "pose_identifies_source": False,
 }
-# A sentence stays readable with this many labels named, each this long.
-_MOST_NAMED, _LONGEST_NAME = 3, 40
+# A sentence stays readable with this many labels named.
+_MOST_NAMED = 3
 
 
 class Link(Enum):
@@ -182,7 +183,7 @@ def advise(
 
 def _named(tasks: Sequence[TaskResult]) -> str:
     """Such as "the label 'cv'". `repr` spells out what a name has of control characters."""
-    names = [repr(task.label[:_LONGEST_NAME]) for task in tasks]
+    names = [repr(cut_short(task.label)) for task in tasks]
     return f"the label{'s' * (len(names) > 1)} {listed(names, _MOST_NAMED)}"
 
 

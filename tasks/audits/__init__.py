@@ -19,6 +19,12 @@ if TYPE_CHECKING:
 
 # A test may use the results of those before it.
 TESTS: list[SymmetryTest] = [GlobalTest(), LocalTest(), TaskTest(), DiagnosisTest(), TrialTest()]
+# What `watch --fail-on` takes besides the grades: another global verdict than the last time.
+CHANGED = "changed"
+
+
+def grades() -> list[str]:
+    return list(dict.fromkeys(grade for test in TESTS for grade in test.grades))
 
 
 def tests_in(*reports: Report) -> list[SymmetryTest]:

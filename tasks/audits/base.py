@@ -10,8 +10,8 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, cast
 
 from ...symmetry.options import Options
-from ..drawing import formats
-from ..drawing.svg import Box, Canvas
+from ..drawing import formats, svg
+from ..drawing.svg import Box, Canvas, themed
 
 if TYPE_CHECKING:
     from ..measuring.audit import Audit
@@ -24,10 +24,10 @@ Point = tuple[str, float | None, int]  # a metric's name, value and step
 class Tone(StrEnum):
     """The colour of a verdict: a reason for care was found, none was, or the test cannot say."""
 
-    FOUND = "#c2410c"
-    NOT_FOUND = "#0f766e"
-    UNSURE = "#616e7c"
-    PLAIN = "#1d4ed8"
+    FOUND = themed("found", "#c2410c")
+    NOT_FOUND = themed("not-found", "#0f766e")
+    UNSURE = themed("unsure", "#616e7c")
+    PLAIN = svg.PLAIN
 
 
 class Answer(NamedTuple):

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 R = TypeVar("R")
 Graded = GlobalResult | PartResult | LocalResult | SourceResult
 
-PANEL_WIDTH = 280
+PANEL_WIDTH = 320
 ANSWERS: dict[str, Answer] = {
     BiasVerdict.STRONG: Answer("Strong bias", Tone.FOUND),
     BiasVerdict.MODERATE: Answer("At least moderate bias", Tone.FOUND),

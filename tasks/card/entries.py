@@ -17,6 +17,7 @@ from ..settings import SETTINGS
 _IN_EVERY_SLUG = {"atoms": "", "origin": "centroid", "ordered": False}
 # This warning explains the verdict of its own run's global test.
 _ABOUT_THE_VERDICT = "low_power"
+_SPLIT_ORDER = {"train": 0, "validation": 1, "test": 2}
 
 
 class Key(NamedTuple):
@@ -37,6 +38,11 @@ class Key(NamedTuple):
         return cls(dataset.config or "default", dataset.split or "train", report.group, variant)
 
     @property
+    def order(self) -> tuple[object, ...]:
+        """For sorting: within a config, the usual splits come in their usual order."""
+        return self.config, _SPLIT_ORDER.get(self.split, len(_SPLIT_ORDER)), self
+
+    @property
     def slug(self) -> str:
         """A folder name that is safe in a path and a link, and that no other key has."""
         readable = "-".join(re.findall(r"[a-z0-9]+", " ".join(self[:3]).lower()))[:48]
@@ -52,11 +58,12 @@ class Entry:
 
     Each run keeps its own settings, so that the card can say how to repeat it, and only the
     results that no later run has replaced. With `has_files`, the card links to a report and a
-    figure in the hidden folder.
+    figure in the hidden folder. `is_outdated`: the split has changed or gone since.
     """
 
     runs: tuple[Report, ...]
     has_files: bool = True
+    is_outdated: bool = False
 
     @classmethod
     def of(cls, report: Report) -> Self:

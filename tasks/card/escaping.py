@@ -1,6 +1,7 @@
 """Foreign text in Markdown: shown as it is, never read as a link, a tag, a table or a formula."""
 
 import re
+from collections.abc import Iterable, Sequence
 
 from ..drawing.formats import one_line, short_name
 
@@ -23,3 +24,8 @@ def name(words: str) -> str:
     """A class, column or dataset name, in code type."""
     words = short_name(words)
     return f"`{words}`" if _PLAIN_NAME.fullmatch(words) else f"<code>{text(words)}</code>"
+
+
+def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """Of cells that are Markdown already."""
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in (head, ["---"] * len(head), *rows))

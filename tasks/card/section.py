@@ -6,18 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from ...symmetry.errors import InputError
-from ...symmetry.groups.phrases import listed
 from ..rendering import figure, wording
 from ..rendering.command import repeat_command
 from ..report import Report
-from ..settings import SETTINGS
-from . import escaping, markers
+from . import escaping, markers, summary
 from .entries import Entry, Key
 
 HIDDEN_FOLDER = ".symaudit"
-_MOST_UNFOLDED = 2
-# A longer list of names would bury the result.
-_MOST_NAMED = 12
 _DATA = re.compile(rb"<!--\s*symaudit:data\b(.*?)(?:-->|\Z)", re.DOTALL | re.IGNORECASE)
 # These occur only inside JSON strings, where they can be spelled as escapes.
 _UNSAFE_IN_COMMENT = re.compile(r"[<>&$`|(]|-(?=-)")
@@ -48,7 +43,11 @@ def read_entries(card: bytes) -> dict[Key, Entry]:
             ) from error
         runs[Key.of(report)].append(report)
     return {
-        key: Entry(tuple(reports), has_files=f"{report_path(key)})".encode() in layout.section)
+        key: Entry(
+            tuple(reports),
+            has_files=f"{report_path(key)})".encode() in layout.section,
+            is_outdated=_outdated_mark(key).encode() in layout.section,
+        )
         for key, reports in runs.items()
     }
 
@@ -61,7 +60,7 @@ def write_entries(card: bytes, entries: Mapping[Key, Entry], files_url: str = ""
     layout = markers.cut(card)
     if not entries:
         return layout.without_section()
-    ordered = [entries[key] for key in sorted(entries)]
+    ordered = [entries[key] for key in sorted(entries, key=lambda key: key.order)]
     return layout.with_section("\n\n".join(_section(ordered, files_url)) + "\n")
 
 
@@ -69,85 +68,60 @@ def _section(entries: list[Entry], files_url: str) -> Iterator[str]:
     reports = [entry.combined() for entry in entries]
     yield "<!-- symaudit rewrites this section. Put your own text outside its two markers. -->"
     yield "## Symmetry bias"
+    outdated = {entry.key for entry in entries if entry.is_outdated}
+    yield summary.opening(reports, outdated)
+    yield summary.table(reports, _not_audited(entries), outdated)
+    count = len({note for report in reports for note in wording.notes(report)})
+    limits = f", with {count} note{'s' * (count > 1)} on the data and the audit" * bool(count)
+    yield f"<details><summary>Details and advice{limits}</summary>"
     for entry, report in zip(entries, reports, strict=True):
         if len(entries) > 1:
-            yield f"### {title(entry.key)}"
-        yield summary(report)
-        details = [_table(report)] if wording.findings(report) else []
-        details += [
-            f"**{topic}.** {escaping.text(text)}" for topic, text in wording.upshots(report)
-        ]
+            yield f"### {summary.title(entry.key)}"
+            yield f"**{escaping.text(wording.headline(report))}**"
+        if entry.is_outdated:
+            yield _outdated_mark(entry.key)
+            yield "This is out of date: the split has changed or gone since."
+        yield escaping.text(wording.evidence(report))
+        if wording.findings(report):
+            yield _table(report)
+        for topic, text in wording.upshots(report):
+            yield f"**{topic}.** {escaping.text(text)}"
         if notes := wording.notes(report):
-            details.append("\n".join(f"- Note: {escaping.text(note)}" for note in notes))
-        provenance = list(_provenance(entry, report, files_url))
-        if len(entries) > _MOST_UNFOLDED:
-            folded = "Figure and command" if entry.has_files else "Command"
-            provenance = [f"<details><summary>{folded}</summary>", *provenance, "</details>"]
-        yield from (*details, *provenance, "\n".join(map(_data, entry.runs)))
-    yield from _not_audited(entries)
+            yield "\n".join(f"- Note: {escaping.text(note)}" for note in notes)
+        yield from _provenance(entry, report, files_url)
+        yield "\n".join(map(_data, entry.runs))
     yield f"**How to read this.** {escaping.text(' '.join(wording.legend(reports)))}"
     yield (
         f"Method: {wording.PAPER_AUTHORS}, [{wording.PAPER_TITLE}]({wording.PAPER_URL}), "
         "ICLR 2026 (arXiv:2510.01349)."
     )
+    yield "</details>"
 
 
-def title(key: Key) -> str:
-    """What tells an entry from the others, in Markdown."""
-    parts = [f"{escaping.name(key.config)} / {escaping.name(key.split)}", escaping.name(key.group)]
-    for name, value in key.variant:
-        how = SETTINGS[name]
-        parts.append(
-            how.heading.format(value=value if value in how.choices else escaping.name(str(value)))
-        )
-    return ", ".join(parts)
+def _outdated_mark(key: Key) -> str:
+    return f"<!-- symaudit:outdated {key.slug} -->"
 
 
-def opening(report: Report) -> str:
-    """What was found, and where; then what to do. Two paragraphs of Markdown."""
-    key, found = Key.of(report), wording.headline(report)
-    where = f"In the {escaping.name(key.split)} split"
-    if key.config != "default" or report.dataset.other_configs:
-        where += f" of the {escaping.name(key.config)} config"
-    return f"**{where}: {escaping.text(found)}**\n\n{escaping.text(wording.action(report))}"
-
-
-def summary(report: Report) -> str:
-    return f"{opening(report)}\n\n{escaping.text(wording.evidence(report))}"
-
-
-def _not_audited(entries: list[Entry]) -> Iterator[str]:
+def _not_audited(entries: list[Entry]) -> list[summary.Place]:
     """What the dataset held beside the entries, when they were made."""
     audited = {entry.key[:2] for entry in entries}
     configs = {name for entry in entries for name in entry.other_configs}
     configs -= {config for config, _ in audited}
     splits = {(entry.key.config, name) for entry in entries for name in entry.other_splits}
-    found = {
-        "config": [escaping.name(name) for name in sorted(configs)],
-        "split": [" / ".join(map(escaping.name, pair)) for pair in sorted(splits - audited)],
-    }
-    lists = [
-        f"the {noun}{'s' * (len(names) > 1)} {listed(names, _MOST_NAMED)}"
-        for noun, names in found.items()
-        if names
-    ]
-    if lists:
-        yield f"**Not audited:** {'; '.join(lists)}. The results above do not speak for the rest."
+    return [*sorted(splits - audited), *((config, None) for config in sorted(configs))]
 
 
 def _table(report: Report) -> str:
     rows = [
         (
-            escaping.text(found.subject)
-            + ("" if found.label is None else f" {escaping.name(found.label)}"),
+            summary.subject(found),
             escaping.text(found.answer.phrase),
             escaping.text(found.score),
             found.p_value.replace(" ", "&nbsp;"),
         )
         for found in wording.findings(report, brief=True)
     ]
-    head = [("Tested", "Result", "Score (95% interval)", "p-value"), ("---",) * 4]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in (*head, *rows))
+    return escaping.table(("Tested", "Result", "Score (95% interval)", "p-value"), rows)
 
 
 def _provenance(entry: Entry, report: Report, files_url: str) -> Iterator[str]:
@@ -160,9 +134,8 @@ def _provenance(entry: Entry, report: Report, files_url: str) -> Iterator[str]:
         version = f"with data fingerprint {escaping.name(dataset.fingerprint[:12])}"
     link = f" ([full report]({files_url}{report_path(entry.key)}))" * entry.has_files
     yield (
-        f"Audited {wording.coverage(report)} of {escaping.name(entry.key.config)} / "
-        f"{escaping.name(entry.key.split)} {version}, by symaudit {escaping.text(report.version)}"
-        f"{link}. To repeat it:"
+        f"Audited {wording.coverage(report)} of {summary.place(entry.key)} {version}, "
+        f"by symaudit {escaping.text(report.version)}{link}. To repeat it:"
     )
     yield "\n".join(["```bash", *map(repeat_command, entry.runs), "```"])
 

@@ -8,7 +8,7 @@ from itertools import cycle, product
 from typing import NamedTuple
 
 from ...symmetry.kinds.figures import Picture, Sketch
-from .svg import MUTED, Canvas
+from .svg import FAINT, MUTED, Canvas, themed
 
 SIDE = 160
 MOST_LISTED = 36
@@ -24,7 +24,10 @@ _ELEMENT_COLOURS = {
     "Cl": "#4cc38a",
 }
 _SPARE_COLOURS = ("#7fd1d8", "#dba874", "#c7a2ea", "#f5b5cf", "#b7c26e", "#c3d4f0")
-_DEPTH_COLOURS = ("#b4cdee", "#6f9be0", "#3655b8", "#1c1a5e")
+_DEPTH_COLOURS = tuple(
+    themed(f"depth-{number}", colour)
+    for number, colour in enumerate(("#b4cdee", "#6f9be0", "#3655b8", "#1c1a5e"))
+)
 
 
 class _Spot(NamedTuple):
@@ -57,17 +60,18 @@ def drawing(sketch: Sketch, *, in_order: bool) -> str:
     edges = _cell_edges(frame) if frame else []
     everything = [*points, *(end for edge in edges for end in edge)]
     xs, ys = [spot.x for spot in everything], [spot.y for spot in everything]
-    scale = 0.78 * SIDE / (max(max(xs) - min(xs), max(ys) - min(ys)) or 1)
+    # The lower left corner stays free for the axes.
+    scale = 0.74 * SIDE / (max(max(xs) - min(xs), max(ys) - min(ys)) or 1)
     centre_x, centre_y = (max(xs) + min(xs)) / 2, (max(ys) + min(ys)) / 2
 
     def placed(spot: _Spot) -> _Spot:
         x, y = (spot.x - centre_x) * scale, (spot.y - centre_y) * scale
-        return _Spot(0.53 * SIDE + x, 0.45 * SIDE + y, spot.depth)
+        return _Spot(0.56 * SIDE + x, 0.44 * SIDE + y, spot.depth)
 
     canvas = Canvas(SIDE, SIDE, "The row as it is stored")
     _draw_axes(canvas)
     for start, end in edges:
-        canvas.line(placed(start)[:2], placed(end)[:2], "#b8c1cc")
+        canvas.line(placed(start)[:2], placed(end)[:2], FAINT, stroke_width=0.7)
     spots = list(map(placed, points))
     if sketch.elements:
         _draw_atoms(canvas, spots, sketch)
@@ -125,7 +129,7 @@ def _draw_atoms(canvas: Canvas, spots: Sequence[_Spot], sketch: Sketch) -> None:
 
 
 def _draw_points(canvas: Canvas, spots: Sequence[_Spot]) -> None:
-    """From light to dark, in the order given."""
+    """From faint to strong, in the order given."""
     size, shades = math.ceil(len(spots) / len(_DEPTH_COLOURS)), enumerate(_DEPTH_COLOURS)
     width = min(8, max(2.6, 40 / math.sqrt(len(spots))))
     for number, colour in shades:

@@ -2,14 +2,15 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import cache
 
 from ...symmetry.kinds.figures import DISC_CENTRE, DISC_RIGHT, DISC_UP, RING_CELLS
 from . import formats
-from .svg import HALO, MUTED, Box, Canvas
+from .svg import HALO, MUTED, Box, Canvas, themed
 
 WIDTH = 340
-# The darkest shade, as a multiple of an even spread. It is fixed, so that two reports compare.
+# The strongest shade, as a multiple of an even spread. It is fixed, so that two reports compare.
 _SATURATION = 16
 _SHADES = 20
 _RAMP = ((250, 252, 255), (190, 215, 242), (96, 150, 220), (52, 72, 170), (24, 16, 72))
@@ -25,7 +26,7 @@ def globe(counts: Sequence[float], description: str) -> str:
 
 def key(counts: Sequence[float]) -> str:
     """Which shade stands for how many rows."""
-    canvas = Canvas(WIDTH, 36, "Rows per cell, from light to dark")
+    canvas = Canvas(WIDTH, 36, "Rows per cell, from faint to strong")
     left, step = 88, 11
     canvas.text(0, 8, "Rows per cell", fill=MUTED)
     for shade in range(_SHADES + 1):
@@ -83,20 +84,25 @@ def _shade(multiple: float) -> int:
     return round(_SHADES * min(1, math.log1p(max(multiple, 0)) / math.log1p(_SATURATION)))
 
 
+@cache
 def _colour(shade: int) -> str:
     stop, rest = divmod(shade * (len(_RAMP) - 1), _SHADES)
     pairs = zip(_RAMP[stop], _RAMP[min(stop + 1, len(_RAMP) - 1)], strict=True)
-    return "#" + "".join(f"{round(a + (b - a) * rest / _SHADES):02x}" for a, b in pairs)
+    digits = "".join(f"{round(a + (b - a) * rest / _SHADES):02x}" for a, b in pairs)
+    return themed(f"density-{shade}", f"#{digits}")
 
 
-def _cell_arcs() -> Iterator[str]:
+@cache
+def _cell_arcs() -> list[str]:
     """The middle line of each cell, in the order of the counts, on a disc of radius 100."""
+    arcs = []
     for ring, cells in enumerate(RING_CELLS):
         radius = _RING * (ring + 0.5)
         for cell in range(cells):
             # A slight overlap leaves no seam between neighbours.
             start, end = (math.tau * (cell + half) / cells for half in (-0.52, 0.52))
-            yield f"M{_at(radius, start)}A{radius:.1f} {radius:.1f} 0 0 1 {_at(radius, end)}"
+            arcs += [f"M{_at(radius, start)}A{radius:.1f} {radius:.1f} 0 0 1 {_at(radius, end)}"]
+    return arcs
 
 
 def _at(radius: float, angle: float) -> str:
@@ -112,6 +118,7 @@ def _projected(vector: Sequence[float]) -> tuple[float, float]:
     return right * stretch, -up * stretch
 
 
+@cache
 def _plane(normal: int) -> str:
     """The near half of the circle on which one coordinate is zero."""
     spots = []

@@ -5,12 +5,17 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from . import formats
-from .svg import GRID, HALO, MUTED, Box, Canvas
+from . import formats, lettering
+from .svg import GRID, MUTED, PAPER, Box, Canvas
 
 _DASHED = {"stroke_dasharray": "4 3"}
-_LETTER = 7  # an estimate of a character's width
+_SMALL = 11  # the size of the lesser texts
+_GAP = 8  # keeps a text apart from a dot or another text
 _LEAST_TICK_GAP = 30
+# Names that need more of a chart's width would squeeze its axis, and go above their intervals.
+_NAMES_SHARE = 0.33
+# More characters than the widest chart has room for.
+_LONGEST_NAME = 200
 
 
 @dataclass(frozen=True)
@@ -82,39 +87,61 @@ def linear_axis(values: Sequence[float], marks: dict[float, str] | None = None) 
 
 
 def draw_intervals(
-    canvas: Canvas, box: Box, rows: Sequence[Estimate], axis: Axis, *, stacked: bool = False
+    canvas: Canvas, box: Box, rows: Sequence[Estimate], axis: Axis, *, stacked: bool
 ) -> None:
     """Per estimate, its name, a dot on its interval, and its value; `stacked` in two lines."""
     left, right, top, bottom = box
-    room = int((0.5 if stacked else 0.3) * (right - left) / _LETTER)
-    names = [formats.short_name(row.name, room) for row in rows]
     values = [axis.write(row.value) for row in rows]
-    first, last, floor = left + 20.0, right - 20.0, bottom - 26
+    values_width = max(map(lettering.width, values)) + _GAP
+    tick_width = _tick_width(axis)
+    # A tick's text or a dot may lie on either end of the axis.
+    overhang = max(tick_width / 2, _GAP)
+    first, last, floor = left + overhang, right - overhang, bottom - 26
     if not stacked:
-        first += _LETTER * max(map(len, names))
-        last -= _LETTER * max(map(len, values))
+        first, last = first + _names_width(rows) + _GAP, last - values_width
 
     def x(value: float) -> float:
         return first + axis.share(value) * (last - first)
 
-    gap = max(_LEAST_TICK_GAP, *(_LETTER * len(f"{tick:g}") for tick in axis.ticks))
-    for tick in axis.spaced_ticks(last - first, gap):
+    for tick in axis.spaced_ticks(last - first, max(_LEAST_TICK_GAP, tick_width + _GAP)):
         canvas.line((x(tick), top), (x(tick), floor), GRID)
         canvas.text(x(tick), floor + 12, f"{tick:g}", "middle", fill=MUTED)
-    for value, name in axis.marks.items():
-        canvas.line((x(value), top), (x(value), floor), MUTED, **_DASHED)
-        canvas.text(x(value), top - 10, name, "middle", fill=MUTED, font_size=11)
-    for number, row in enumerate(rows):
+    _draw_upright_marks(
+        canvas, box._replace(bottom=floor), {x(value): name for value, name in axis.marks.items()}
+    )
+    for number, (row, value) in enumerate(zip(rows, values, strict=True)):
         y = top + (number + 0.5) * (floor - top) / len(rows)
         if stacked:
-            start = min(x(min(axis.marks)) + 6, (first + last) / 2)
-            canvas.text(start, y - 7, f"{names[number]}: {values[number]}", **HALO)
+            # No line of the grid may strike the text through.
+            canvas.add("rect", x=left, y=y - 16, width=right - left, height=16, fill=PAPER)
+            canvas.text(left, y - 8, lettering.fitted(row.name, right - left - values_width))
+            canvas.text(right, y - 8, value, "end")
             y += 7
+            canvas.line((left, y), (right, y), GRID)
         else:
-            canvas.text(first - 10, y, names[number], "end")
-            canvas.text(right - 4, y, values[number], "end")
-        ends = ((x(value), y) for value in (row.low, row.value, row.high))
+            canvas.text(first - overhang - _GAP / 2, y, row.name, "end")
+            canvas.text(right, y, value, "end")
+        ends = ((x(end), y) for end in (row.low, row.value, row.high))
         _draw_estimate(canvas, *ends, colour=row.colour)
+
+
+def _draw_upright_marks(canvas: Canvas, box: Box, names: Mapping[float, str]) -> None:
+    """Each name is above its line, or as near to that as the box and its neighbour allow."""
+    free_until = box.right
+    for x, name in sorted(names.items(), reverse=True):
+        half = lettering.width(name, _SMALL) / 2
+        middle = min(max(x, box.left + half), free_until - half)
+        canvas.line((x, box.top), (x, box.bottom), MUTED, **_DASHED)
+        canvas.text(middle, box.top - 10, name, "middle", fill=MUTED, font_size=_SMALL)
+        free_until = middle - half - _GAP
+
+
+def _names_width(rows: Sequence[Estimate]) -> float:
+    return max(lettering.width(row.name) for row in rows)
+
+
+def _tick_width(axis: Axis) -> float:
+    return max(lettering.width(f"{tick:g}") for tick in axis.ticks)
 
 
 def draw_curve(canvas: Canvas, box: Box, points: Sequence[Estimate], axis: Axis) -> None:
@@ -145,24 +172,28 @@ def _draw_frame(
 ) -> tuple[list[float], Callable[[float], float]]:
     """Draw the grid. Returns where each step lies, and the height of a value."""
     left, right, top, bottom = box
-    first = left + 14 + _LETTER * max(len(f"{tick:g}") for tick in axis.ticks)
-    last, floor = right - 8, bottom - 36
+    # The marks are named beside the grid, since a point can lie anywhere within it.
+    words = (word for name in axis.marks.values() for word in name.split())
+    margin = max((lettering.width(word, _SMALL) for word in words), default=0)
+    first, last, floor = left + 14 + _tick_width(axis), right - _GAP - margin, bottom - 36
 
     def y(value: float) -> float:
         return floor - axis.share(value) * (floor - top)
 
-    for tick in axis.spaced_ticks(floor - top, 14):
+    for tick in axis.spaced_ticks(floor - top, 16):
         canvas.line((first, y(tick)), (last, y(tick)), GRID)
         canvas.text(first - 6, y(tick), f"{tick:g}", "end", fill=MUTED)
     for value, name in axis.marks.items():
         canvas.line((first, y(value)), (last, y(value)), MUTED, **_DASHED)
-        outward = 10 if value == min(axis.marks) else -10
-        canvas.text(first + 2, y(value) + outward, name, fill=MUTED, font_size=11)
-    xs = [first + (number + 0.5) * (last - first) / len(steps) for number in range(len(steps))]
+        for line, word in enumerate(name.split()):
+            height = y(value) + 13 * (line - name.count(" ") / 2)
+            canvas.text(last + 5, height, word, fill=MUTED, font_size=_SMALL)
+    stride = (last - first) / len(steps)
+    xs = [first + (number + 0.5) * stride for number in range(len(steps))]
     for x, step in zip(xs, steps, strict=True):
         for line, word in enumerate(step.split(maxsplit=1)):
-            short = formats.short_name(word, 10)
-            canvas.text(x, floor + 12 + 13 * line, short, "middle", font_size=11)
+            short = lettering.fitted(word, stride, _SMALL)
+            canvas.text(x, floor + 13 + 13 * line, short, "middle", font_size=_SMALL)
     return xs, y
 
 
@@ -173,17 +204,19 @@ def _draw_estimate(canvas: Canvas, *spots: tuple[float, float], colour: str) -> 
 
 
 def estimate(name: str, at: float, low: float | None, high: float | None, colour: str) -> Estimate:
-    return Estimate(name, at, at if low is None else low, at if high is None else high, str(colour))
+    low, high = at if low is None else low, at if high is None else high
+    return Estimate(formats.short_name(name, _LONGEST_NAME), at, low, high, str(colour))
 
 
 def interval_chart(description: str, rows: Sequence[Estimate], axis: Axis, width: int) -> str:
-    height = 52 + 22 * len(rows)
+    stacked = _names_width(rows) > _NAMES_SHARE * width
+    height = 52 + (42 if stacked else 22) * len(rows)
     canvas = Canvas(width, height, description)
-    draw_intervals(canvas, Box(0, width, 22, height), rows, axis)
+    draw_intervals(canvas, Box(0, width, 22, height), rows, axis, stacked=stacked)
     return canvas.render()
 
 
 def draw_panel(canvas: Canvas, box: Box, rows: Sequence[Estimate], axis: Axis) -> None:
     """The intervals in a narrow part of the card's figure."""
-    inside = box._replace(top=box.top + 18, right=box.right - 16, bottom=box.bottom - 10)
+    inside = Box(box.left + 12, box.right - 12, box.top + 18, box.bottom - 10)
     draw_intervals(canvas, inside, rows, axis, stacked=True)

@@ -3,10 +3,10 @@
 from ...symmetry.kinds.base import Caption
 from ...symmetry.kinds.figures import Comparison
 from . import plots
-from .svg import MUTED, Box, Canvas
+from .svg import FAINT, MUTED, PLAIN, Box, Canvas
 
 WIDTH, _HEIGHT = 340, 200
-_STORED, _SHUFFLED = "#1d4ed8", "#8792a0"
+_STORED, _SHUFFLED = PLAIN, FAINT
 
 
 def chart(profile: Comparison, caption: Caption) -> str:

@@ -1,11 +1,21 @@
 """The few shapes that the charts need. ElementTree escapes every text and attribute."""
 
+import re
+from copy import deepcopy
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-INK, MUTED, GRID = "#1f2933", "#616e7c", "#e4e7eb"
+
+def themed(name: str, on_white: str) -> str:
+    """A colour that a page may set, as rendering/colours.css.jinja does in dark mode."""
+    return f"var(--{name}, {on_white})"
+
+
+PAPER, GRID = themed("paper", "#ffffff"), themed("grid", "#e4e7eb")
+INK, MUTED = themed("ink", "#1f2933"), themed("muted", "#616e7c")
+FAINT, PLAIN = themed("faint", "#8792a0"), themed("plain", "#1d4ed8")
 # Keeps text readable over lines and shades.
-HALO = {"stroke": "#fff", "stroke_width": "3", "paint_order": "stroke"}
+HALO = {"stroke": PAPER, "stroke_width": "3", "paint_order": "stroke", "stroke_linejoin": "round"}
 
 
 class Box(NamedTuple):
@@ -16,7 +26,7 @@ class Box(NamedTuple):
 
 
 class Canvas:
-    """An SVG drawing on white, so that it also reads on a dark page."""
+    """An SVG drawing. Within a page it takes the page's colours; alone, it is on white."""
 
     def __init__(self, width: int, height: int, description: str) -> None:
         self._root = ElementTree.Element(
@@ -32,7 +42,7 @@ class Canvas:
                 "font-size": "12",
             },
         )
-        self.add("rect", width=width, height=height, rx=6, fill="#fff")
+        self.add("rect", width=width, height=height, rx=6, fill=PAPER)
 
     def add(self, tag: str, **attributes: float | str) -> ElementTree.Element:
         written = {
@@ -57,5 +67,18 @@ class Canvas:
         self.add("text", x=x, y=y + 4, text_anchor=anchor, **{"fill": INK, **style}).text = words
 
     def render(self) -> str:
-        ElementTree.indent(self._root, space="")
-        return ElementTree.tostring(self._root, encoding="unicode")
+        return _markup(self._root)
+
+    def render_on_white(self) -> str:
+        """For a file, which may be opened by a program that knows no CSS variables."""
+        root = deepcopy(self._root)
+        for shape in root:
+            for paint in ("fill", "stroke"):
+                if colour := re.fullmatch(r"var\(.+, (.+)\)", shape.get(paint, "")):
+                    shape.set(paint, colour[1])
+        return _markup(root)
+
+
+def _markup(root: ElementTree.Element) -> str:
+    ElementTree.indent(root, space="")
+    return ElementTree.tostring(root, encoding="unicode")

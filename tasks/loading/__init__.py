@@ -19,7 +19,7 @@ __all__ = [
 
 
 def resolve(source: str, options: DataOptions, *, thrifty: bool = False) -> list[Target]:
-    """Pin a Hub id or URL, a folder or a file to one target per config that is to be audited.
+    """Pin a Hub id or URL, a folder or a file to one target per split that is to be audited.
 
     `thrifty` gives up once 1 MB of the configs' data has shown no geometry.
     """

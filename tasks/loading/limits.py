@@ -9,6 +9,8 @@ MAX_PIXELS = 80_000_000
 MAX_STRUCTURE_CHARACTERS = 10_000_000
 MAX_LINE_CHARACTERS = 100_000_000
 MAX_CONFIGS = 8
+# Of one dataset in one command. Each adds several kB to the card.
+MAX_SPLITS = 100
 # What it may cost to learn that a dataset on the Hub has no geometry.
 PEEK_BYTES = 990_000
 # Larger point clouds are thinned to this many points as they are read.

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Collection, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
@@ -21,9 +21,9 @@ from .columns.selection import Selection, select
 from .columns.sources import build_sources
 from .columns.units import choose_unit
 from .errors import BadRowError, LabelsOverBudgetError
-from .limits import PEEK_BYTES, LimitError
+from .limits import LimitError
 from .options import DataOptions
-from .peek import Ration, Unsettled, peek
+from .peek import refuse_text
 from .readers import choose_reader, find_readers
 from .records import Row
 from .records.fields import Field, Fields
@@ -31,7 +31,7 @@ from .sources.address import Address
 from .sources.converted import is_partial
 from .sources.fingerprint import fingerprint
 from .sources.layout import Layout
-from .sources.listing import Listing, list_files
+from .sources.listing import list_files
 from .tables.opening import OpenSplit, open_split
 from .tables.table import Draw, Request, Table, budget_caveat, over_budget
 from .target import Loaded, Origin, Target
@@ -80,8 +80,7 @@ def load_target(
         split = (listing, Layout(listing), target.config, target.split)
         if fingerprint(*split) != target.fingerprint:
             raise InputError(f"The data of {target.source} changed during the audit; run it again.")
-        if target.location == "hub":
-            _refuse_text(*split, options)
+        refuse_text(*split, options)
         request = Request(options.rows, options.seed, options.max_download)
         opened = stack.enter_context(open_split(*split, request))
         tables = [opened.table(replace(request, without=without)) for without in exclusions]
@@ -101,16 +100,6 @@ def load_target(
     if is_partial(opened.files.paths):
         loaded = replace(loaded, rows_total=None, warnings=[_PARTIAL, *loaded.warnings])
     return replace(loaded, warnings=opened.caveats + loaded.warnings)
-
-
-def _refuse_text(
-    listing: Listing, layout: Layout, config: str, split: str, options: DataOptions
-) -> None:
-    """Before a large download. What a peek leaves open, the rows will settle."""
-    if sum(listing.files[path].size for path in layout.files(config, split).paths) > PEEK_BYTES:
-        ration = Ration(min(PEEK_BYTES, options.max_download / 100))
-        with suppress(Unsettled):
-            peek(listing, layout, config, split, options, ration)
 
 
 def _draw(tables: Sequence[Table], selection: Selection) -> tuple[Draw, Selection]:

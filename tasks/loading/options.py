@@ -13,6 +13,12 @@ from ...symmetry.results import LABEL_KINDS
 ROLES = tuple(role for kind in KINDS for role in kind.roles)
 # A sample is read from one of these. The other roles go with one.
 MAIN_ROLES = tuple(kind.roles[0] for kind in KINDS if kind.roles)
+# As a config or a split: every one.
+ALL = "all"
+
+
+def names_in(given: str | tuple[str, ...] | None) -> tuple[str, ...]:
+    return tuple(filter(None, [given] if isinstance(given, str) else given or ()))
 
 
 def parse_size(text: str) -> int:
@@ -34,8 +40,12 @@ _pinned = partial(setting, None, keyed=False, reported=False)
 class DataOptions:
     """What to read, spelled as on the command line."""
 
-    config: str | None = _pinned("default: the default config, else each that has geometry", "C")
-    split: str | None = _pinned("default: the training split", "S")
+    config: str | tuple[str, ...] | None = _pinned(
+        f"or {ALL}; default: the default config, else each that has geometry", "C", several=True
+    )
+    split: str | tuple[str, ...] | None = _pinned(
+        f"or {ALL}; default: the training split", "S", several=True
+    )
     revision: str | None = _pinned("branch, tag or commit", "R", not_for=("watch",))
     rows: int = setting(10_000, "size of the sample", "N", repeated=True)
     seed: int = setting(Options.seed, "draws the rows, poses and weights", "N", repeated=True)
@@ -69,8 +79,9 @@ class DataOptions:
 
     def __post_init__(self) -> None:
         # JSON gives lists back, and the options must stay hashable and equal.
-        object.__setattr__(self, "labels", tuple(self.labels))
-        object.__setattr__(self, "columns", tuple(self.columns))
+        for name, given in vars(self).items():
+            if isinstance(given, list):
+                object.__setattr__(self, name, tuple(given))
         for flag, value, least in (
             ("--rows", self.rows, 1),
             ("--seed", self.seed, 0),

@@ -62,7 +62,7 @@ class Audit:
             if test.name in how.ignored_by
         }
         options = self.settings.options(test.options, group=self.described.group, **unused)
-        name = f"{self.name}: {doing}" if doing else self.name
+        name = f"{self.name}: {doing or step.__name__.replace('_', ' ')}"
 
         def call() -> tuple[T, str]:
             from ...symmetry.torch_state import torch_defaults

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 
 from prefect.transactions import CommitMode, transaction
@@ -21,7 +20,7 @@ from ..loading import Target
 from ..report.model import Report, StatedSettings
 from ..report.naming import title
 from ..runtime import terminal
-from ..runtime.environment import configure_libraries
+from ..runtime.environment import configure_libraries, own_version
 from ..runtime.locks import locked
 from ..runtime.steps import step
 from ..settings.model import Settings
@@ -49,7 +48,9 @@ class Job:
         return Cache(self.home / "cache", refresh=not self.use_cache)
 
 
-@step
+@step(
+    lambda job: f"{title(job.target)}: {'confirm on fresh rows' if job.fresh else 'run the tests'}"
+)
 def measure(job: Job) -> Report:
     """Run the tests that the cache lacks. They share one sample and its preparation."""
     configure_libraries()
@@ -100,7 +101,7 @@ def _describe(job: Job, sample: LazySample) -> Description:
     content = replace(job.target, source="", revision=None, other_configs=(), other_splits=())
     key = (loading_code_hash(), content, keyed(sample.options), options, sample.without)
     call = partial(describe_rows, sample, options)
-    return job.cache.run(describe_rows, call, Description, title(job.target), key)
+    return job.cache.run(describe_rows, call, Description, f"{title(job.target)}: read rows", key)
 
 
 def report_of(audit: Audit) -> Report:
@@ -116,7 +117,7 @@ def report_of(audit: Audit) -> Report:
     )
     return Report.model_validate(
         {
-            "version": version("symaudit"),
+            "version": own_version(),
             "group": described.group,
             "settings": StatedSettings.of(audit.settings),
             "created": datetime.now(UTC).isoformat(timespec="seconds"),

@@ -1,6 +1,6 @@
-"""Which files a publication writes. Folders, branches and pull requests all use this plan."""
+"""What a publication does to the entries of a card, and to their files."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -9,7 +9,7 @@ from ..audits import tests_in
 from ..audits.base import changed
 from ..card import Entry, Key, figure_path, read_entries, report_path, write_entries
 from ..rendering import render_figure
-from ..report.model import Report, indented
+from ..report.model import Dataset, Report, indented
 
 CARD = "README.md"
 
@@ -22,61 +22,79 @@ Changes = dict[str, bytes | None]
 
 @dataclass(frozen=True)
 class Edit:
-    """Put `report` on the card, or `remove` its entry. `files_url` starts the card's links.
+    """Put the `reports` of one dataset on its card, or `remove` their entries.
 
-    With `card_only`, no other file is written or deleted.
+    `files_url` starts the card's links. With `card_only`, no other file is written or deleted.
+    `is_current` tells from a config, split and fingerprint whether the dataset still has that data.
     """
 
-    report: Report
+    reports: Sequence[Report]
     remove: bool = False
     files_url: str = ""
     card_only: bool = False
+    is_current: Callable[[str | None, str | None, str], bool] = lambda *_: True
 
     @property
-    def key(self) -> Key:
-        return Key.of(self.report)
+    def keys(self) -> list[Key]:
+        return list(map(Key.of, self.reports))
+
+    @property
+    def paths(self) -> list[str]:
+        return [path for key in self.keys for path in files_of(key)]
+
+    @property
+    def datasets(self) -> list[Dataset]:
+        return [report.dataset for report in self.reports]
 
     def applied_to(self, entries: Mapping[Key, Entry]) -> dict[Key, Entry]:
-        others = {key: entry for key, entry in entries.items() if key != self.key}
+        after = {key: self._checked(entry) for key, entry in entries.items()}
+        for report in self.reports:
+            held = after.pop(key := Key.of(report), None)
+            if not self.remove:
+                entry = held.updated(report) if held else Entry.of(report)
+                keeps_files = self.card_only and entry == held
+                after[key] = entry if keeps_files else replace(entry, has_files=not self.card_only)
+        return after
+
+    def _checked(self, entry: Entry) -> Entry:
+        """The section speaks for all its entries at once, so none may pass for current unseen."""
         if self.remove:
-            return others
-        held = entries.get(self.key)
-        entry = held.updated(self.report) if held else Entry.of(self.report)
-        if entry != held or not self.card_only:
-            entry = replace(entry, has_files=not self.card_only)
-        return {**others, self.key: entry}
+            return entry
+        held = _data(entry.runs[-1].dataset)
+        # The reports themselves are checked before they are published.
+        is_current = held in map(_data, self.datasets) or self.is_current(*held)
+        return replace(entry, is_outdated=not is_current)
 
     def card_after(self, card: bytes) -> bytes:
-        """An unchanged result leaves the card alone, even if this release words it differently."""
-        held = read_entries(card)
-        wanted = self.applied_to(held)
-        return card if wanted == held else write_entries(card, wanted, self.files_url)
+        return card_with(card, self.applied_to(read_entries(card)), self.files_url)
 
-    def changes(self, read: FileReader) -> Changes:
-        """All that must be written to the version that `read` reads. The card comes last."""
-        card = read(CARD) or b""
-        files = self.hidden_files(read, read_entries(card))
-        after = self.card_after(card)
-        return differing(files if after == card else {**files, CARD: after or None}, read)
-
-    def hidden_files(self, read: FileReader, held: Mapping[Key, Entry]) -> Changes:
-        """The report and figure of the entry, if it changes or if they are missing or stale."""
-        if self.card_only:
-            return {}
-        paths = files_of(self.key)
-        entry = self.applied_to(held).get(self.key)
+    def hidden_files(
+        self, key: Key, entry: Entry | None, held: Entry | None, read: FileReader
+    ) -> Changes:
+        """The report and figure, if `entry` is not as `held`, or if they are missing or stale."""
+        paths = files_of(key)
         if entry is None:
             return dict.fromkeys(paths)
         stored = _parsed(read(paths[0]))
-        report = _completed(entry.combined(), [self.report, *filter(None, [stored])])
+        own = (each for each in self.reports if Key.of(each) == key)
+        report = _completed(entry.combined(), [*own, *filter(None, [stored])])
         files: Changes = {paths[0]: indented(report.published()), paths[1]: render_figure(report)}
-        if entry == held.get(self.key) and stored and entry.updated(stored) == entry:
+        if entry == held and stored and entry.updated(stored) == entry:
             return {path: content for path, content in files.items() if read(path) is None}
         return files
 
 
+def card_with(card: bytes, entries: Mapping[Key, Entry], files_url: str) -> bytes:
+    """Unchanged results leave the card alone, even if this release words them differently."""
+    return card if read_entries(card) == entries else write_entries(card, entries, files_url)
+
+
 def files_of(key: Key) -> tuple[str, str]:
     return report_path(key), figure_path(key)
+
+
+def _data(dataset: Dataset) -> tuple[str | None, str | None, str]:
+    return dataset.config, dataset.split, dataset.fingerprint
 
 
 def _parsed(stored: bytes | None) -> Report | None:

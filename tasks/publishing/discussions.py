@@ -1,14 +1,13 @@
 """Our pull requests on a dataset: finding them, reading their history, withdrawing one."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from huggingface_hub import DiscussionComment, DiscussionCommit, DiscussionWithDetails
 from huggingface_hub.errors import HfHubHTTPError
 
-from ..card import section
-from ..report import Report
+from ..card import Entry, Key, summary
 from .changes import Edit
 from .repository import Repository, commit_summary
 
@@ -20,7 +19,6 @@ _WITH_FILES = (
     "A report and a figure in the hidden folder `.symaudit/` change too. The dataset loads as "
     "before, but merging makes the Hub rebuild the dataset viewer, which may be away for a while."
 )
-_MOST_RESULTS = 3
 _REPLACES = re.compile(r"It replaces #(\d+)")
 _BASE = re.compile(r"card at ([0-9a-f]{40})")
 
@@ -111,26 +109,59 @@ def fetch(repository: Repository, number: int) -> PullRequest:
 
 def withdraw(repository: Repository, pull: PullRequest, reason: str) -> None:
     """Close `pull`, with a comment that tells this apart from a refusal by the owner."""
-    api, comment = repository.api, f"{_WITHDRAWN} {reason}"
-    if comment not in pull._comments():
-        api.comment_discussion(repository.id, pull.number, comment, repo_type="dataset")
-    api.change_discussion_status(repository.id, pull.number, "closed", repo_type="dataset")
+    comment(repository, pull, f"{_WITHDRAWN} {reason}")
+    repository.api.change_discussion_status(
+        repository.id, pull.number, "closed", repo_type="dataset"
+    )
+
+
+def comment(repository: Repository, pull: PullRequest, text: str) -> None:
+    """Once, even if an earlier attempt got this far."""
+    if pull._comments()[-1:] != [text]:
+        repository.api.comment_discussion(repository.id, pull.number, text, repo_type="dataset")
+
+
+def changed_verdicts(before: Mapping[Key, Entry], after: Iterable[Entry]) -> str:
+    """A line for each verdict that is not what it was; empty if there is none."""
+    lines = []
+    for entry in sorted(after, key=lambda entry: entry.key.order):
+        if (earlier := before.get(entry.key, entry)) != entry:
+            changes = summary.differences(earlier.combined(), entry.combined())
+            lines += [f"- {summary.title(entry.key)}. {change}" for change in changes]
+    return "\n".join(["**What changed:**", "", *lines]) if lines else ""
+
+
+def update_comment(before: Mapping[Key, Entry], proposed: Sequence[Entry]) -> str:
+    """For an open pull request whose description no longer holds; else empty."""
+    news = changed_verdicts(before, proposed)
+    if not news and all(entry.key in before for entry in proposed):
+        return ""
+    return f"This pull request now says:\n\n{_findings(proposed, news)}"
+
+
+def _findings(entries: Sequence[Entry], news: str) -> str:
+    ordered = sorted(entries, key=lambda entry: entry.key.order)
+    reports, outdated = [e.combined() for e in ordered], {e.key for e in ordered if e.is_outdated}
+    opening = summary.opening(reports, outdated)
+    table = summary.table(reports, outdated=outdated) if reports[1:] else ""
+    return "\n\n".join(filter(None, [opening, news, table]))
 
 
 def description(
-    added: Sequence[Report], base: str, card_only: bool, replaces: PullRequest | None
+    added: Sequence[Entry], news: str, base: str, card_only: bool, replaces: PullRequest | None
 ) -> str:
     purpose = 'This retracts a result from the "Symmetry bias" section of the card, or mends it.'
     if added:
-        purpose = "\n\n".join(map(section.opening, added[:_MOST_RESULTS])) + (
-            '\n\nThis adds that result to a "Symmetry bias" section of the card. It tells users '
-            "whether augmentation or an equivariant model suits the data; a bias is no error in it."
+        purpose = (
+            f'{_findings(added, news)}\n\nThis puts that in a "Symmetry bias" section of the card. '
+            "It tells users whether augmentation or an equivariant model suits the data; a bias is "
+            "no error in it."
         )
     replaced = f" It replaces #{replaces.number}." if replaces else ""
     return (
         f"{purpose}\n\n"
         f"- symaudit, a bot, wrote and opened this automatically.{replaced} Later audits update "
-        "the files, while this text stays as it was at the opening.\n"
+        "the files, and a comment tells of any verdict that is new or changed.\n"
         f"- {_CARD_ONLY if card_only else _WITH_FILES}\n"
         "- To get no more of these, close this: our scheduled audits then open no other here.\n\n"
         f"Based on the card at {base}.\n\n{_SIGNATURE}"

@@ -11,6 +11,7 @@ from ..runtime.files import write_atomically
 from .changes import CARD, Edit, FileReader
 from .freshness import require_same_data
 from .outcome import ConcurrentEditError, Published
+from .proposed import changes_for
 
 
 def reader(folder: Path) -> FileReader:
@@ -41,9 +42,9 @@ def commit(folder: Path, edit: Edit) -> Published:
     """Write the hidden files and then the card, so that the card never links to a missing file."""
     check(folder)
     if not edit.remove:
-        require_same_data(edit.report.dataset)
+        require_same_data(edit.datasets)
     read = reader(folder)
-    changes = edit.changes(read)
+    changes = changes_for(edit, read)
     for name in sorted(changes, key=lambda name: (changes[name] is None, name == CARD)):
         if name == CARD and reader(folder)(CARD) != read(CARD):
             raise ConcurrentEditError(f"{folder / CARD} keeps changing; publish again later.")

@@ -1,5 +1,7 @@
 """A result is published only beside the data that it describes."""
 
+from collections.abc import Iterable
+
 from ...symmetry.errors import InputError
 from ..loading import DataOptions, Target, resolve
 from ..loading.sources.converted import CONVERTED, is_current
@@ -7,8 +9,23 @@ from ..report.model import Dataset
 from ..runtime.errors import NoAccessError, is_fault_of_data
 
 
-def require_same_data(audited: Dataset | Target, revision: str | None = None) -> None:
-    """Refuse unless the audited split has the same content now, or at the Hub's `revision`."""
+def require_same_data(splits: Iterable[Dataset | Target], revision: str | None = None) -> None:
+    """Refuse unless each audited split has the same content now, or at the Hub's `revision`."""
+    for audited in splits:
+        _require_same(audited, revision)
+
+
+def has_same_data(audited: Dataset | Target, revision: str | None = None) -> bool:
+    try:
+        _require_same(audited, revision)
+    except InputError as error:
+        if not is_fault_of_data(error):
+            raise
+        return False
+    return True
+
+
+def _require_same(audited: Dataset | Target, revision: str | None) -> None:
     doubt = (
         f"The data of {audited.source} has changed since the audited version, so the result "
         "would not describe it; audit the current data and publish that."

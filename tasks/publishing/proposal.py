@@ -12,11 +12,11 @@ from ...symmetry.errors import InputError
 from ..card import markers, read_entries
 from ..runtime import hub
 from . import discussions
-from .changes import CARD, Edit, FileReader, differing, files_of
+from .changes import CARD, Edit, FileReader, differing
 from .discussions import PullRequest
 from .freshness import require_same_data
 from .outcome import ConcurrentEditError, Outcome, Published
-from .proposed import Proposed
+from .proposed import Entries, Proposed
 from .repository import Repository
 
 
@@ -50,7 +50,7 @@ class Proposal:
         # Read after the listing: a pull request that is merged in between is then on this commit.
         head = self._repository.head()
         if not (self._edit.remove or self._only_upkeep) and self._done == "unchanged":
-            require_same_data(self._edit.report.dataset, head)
+            require_same_data(self._edit.datasets, head)
         if not open_pulls:
             return self._open(head, [pull for pull in pulls if not pull.was_withdrawn])
         oldest, *later = open_pulls
@@ -86,10 +86,17 @@ class Proposal:
         self._send(proposed, head)
         return None
 
-    def _send(self, proposed: Proposed, head: str, replaces: PullRequest | None = None) -> None:
+    def _send(
+        self,
+        proposed: Proposed,
+        head: str,
+        replaces: PullRequest | None = None,
+        told_there: Entries | None = None,
+    ) -> None:
         self._done, changes = "opened", proposed.changes(self._edit.files_url)
-        added = [entry.combined() for entry in proposed.new_entries()]
-        told = discussions.description(added, head, changes.keys() == {CARD}, replaces)
+        added = proposed.new_entries()
+        news = discussions.changed_verdicts((told_there or {}) | proposed.on_main, added)
+        told = discussions.description(added, news, head, changes.keys() == {CARD}, replaces)
         self._repository.commit(changes, discussions.TITLE, parent=head, pull_request=told)
 
     def _update(self, head: str, pull: PullRequest) -> Published | None:
@@ -98,8 +105,8 @@ class Proposal:
         main, branch = repository.reader(head), repository.reader(tip)
         start = self._card_at(pull.start)
         base = start if pull.base == pull.start else self._card_at(pull.base)
-        proposed = Proposed.by(branch, read_entries(base or b""), main)
-        proposed = proposed if self._only_upkeep else proposed.after(edit)
+        before = Proposed.by(branch, read_entries(base or b""), main)
+        proposed = before if self._only_upkeep else before.after(edit)
         # Commits that others pushed to it must not be lost, so such a pull request is kept.
         if not pull.has_foreign_commits:
             if not (to_main := proposed.changes(edit.files_url)):
@@ -109,12 +116,15 @@ class Proposal:
             merges = not pull.details.conflicting_files and _fits(start, main, branch)
             is_described = pull.says_card_only == (to_main.keys() == {CARD})
             if not (is_described and (merges or pull.start == head)):
-                self._send(proposed, head, replaces=pull)
+                self._send(proposed, head, replaces=pull, told_there=before.entries)
                 return None
-        files = {path: main(path) for path in files_of(edit.key)} | proposed.files
+        files = {path: main(path) for path in edit.paths} | proposed.files
         if not (changes := differing(files | proposed.card_in(branch, edit.files_url), branch)):
             return self._result(pull)
         self._done = "opened" if self._done == "opened" else "updated"
+        # Before the commit, after which a second attempt could not tell what the verdict was.
+        if news := discussions.update_comment(before.entries, proposed.new_entries()):
+            discussions.comment(repository, pull, news)
         summary = discussions.update_summary(edit, head)
         repository.commit(changes, summary, parent=tip, branch=pull.branch)
         return None

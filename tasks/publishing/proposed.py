@@ -1,10 +1,10 @@
-"""What a pull request of ours is to change on the main branch."""
+"""What is to change on the main branch. Folders, commits and pull requests all use this plan."""
 
 from dataclasses import dataclass, replace
 from typing import Self
 
-from ..card import Entry, Key, read_entries, write_entries
-from .changes import CARD, Changes, Edit, FileReader, differing, files_of
+from ..card import Entry, Key, read_entries
+from .changes import CARD, Changes, Edit, FileReader, card_with, differing, files_of
 
 Entries = dict[Key, Entry]
 
@@ -40,16 +40,16 @@ class Proposed:
         on_main, entries = self.on_main, edit.applied_to(self.entries)
         if edit.card_only:
             # What we proposed earlier goes without its files too.
-            bare = {
-                k: replace(e, has_files=False) for k, e in entries.items() if e != on_main.get(k)
-            }
+            new = replace(self, entries=entries).new_entries()
+            bare = {entry.key: replace(entry, has_files=False) for entry in new}
             return replace(self, entries=entries | bare, files={})
-        files = self.files | edit.hidden_files(read, self.entries)
-        if entries.get(edit.key) == on_main.get(edit.key):
-            files = {
-                path: content for path, content in files.items() if path not in files_of(edit.key)
-            }
-            files |= edit.hidden_files(self.main, on_main)
+        files = dict(self.files)
+        for key in edit.keys:
+            if (entry := entries.get(key)) == on_main.get(key):
+                files = {path: new for path, new in files.items() if path not in files_of(key)}
+                files |= edit.hidden_files(key, entry, entry, self.main)
+            else:
+                files |= edit.hidden_files(key, entry, self.entries.get(key), read)
         return replace(self, entries=entries, files=differing(files, self.main))
 
     def changes(self, files_url: str) -> Changes:
@@ -57,12 +57,21 @@ class Proposed:
 
     def card_in(self, version: FileReader, files_url: str) -> Changes:
         """The change to one version's card, whose text outside our section stays as it is."""
-        if _entries(version) == self.entries:
-            return {}
-        return {CARD: write_entries(version(CARD) or b"", self.entries, files_url) or None}
+        card = version(CARD) or b""
+        after = card_with(card, self.entries, files_url)
+        return {} if after == card else {CARD: after or None}
 
     def new_entries(self) -> list[Entry]:
-        return [entry for key, entry in self.entries.items() if entry != self.on_main.get(key)]
+        """Not those that are merely found to be out of date."""
+        held = {key: replace(entry, is_outdated=False) for key, entry in self.on_main.items()}
+        return [
+            e for key, e in self.entries.items() if replace(e, is_outdated=False) != held.get(key)
+        ]
+
+
+def changes_for(edit: Edit, version: FileReader) -> Changes:
+    """All that must be written to this version, with no pull request between."""
+    return Proposed.nothing(version).after(edit).changes(edit.files_url)
 
 
 def _entries(version: FileReader) -> Entries:

@@ -2,22 +2,23 @@
 
 import os
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...symmetry.errors import InputError, unknown_name
+from ..audits.base import changed
 from ..loading import Target
 from ..report.model import Dataset, Report
 from ..runtime.locks import locked
 from ..runtime.names import as_path
 from ..settings.modes import MODES
 from . import folder, policy
-from .changes import CARD, Edit, files_of
-from .freshness import require_same_data
+from .changes import CARD, Edit
+from .freshness import has_same_data, require_same_data
 from .outcome import ConcurrentEditError, Published
 
 if TYPE_CHECKING:
@@ -26,24 +27,37 @@ if TYPE_CHECKING:
 _MOST_STEPS = 12
 
 
-def preview_card(report: Report, *, card_only: bool = False) -> bytes:
+def preview_card(*reports: Report, card_only: bool = False) -> bytes:
     """The whole card as it would become; for a single file, the section alone. Writes nothing.
 
     Raises InputError if the card's markers are damaged.
     """
-    dataset = report.dataset
+    dataset, edit = reports[0].dataset, _edit(reports, card_only=card_only)
     if dataset.location == "hub":
         from ..runtime import hub
 
         remote = _repository(dataset)
         card = hub.call(lambda: remote.reader("main")(CARD), remote.id)
-        return Edit(report, files_url=remote.files_url, card_only=card_only).card_after(card or b"")
+        return replace(edit, files_url=remote.files_url).card_after(card or b"")
     card = folder.reader(as_path(dataset.source))(CARD) if dataset.location == "folder" else None
-    return Edit(report, card_only=card_only).card_after(card or b"")
+    return edit.card_after(card or b"")
 
 
-def check_can_publish(target: Target, mode: str | None) -> None:
+def off_main(target: Target) -> str | None:
+    """`earlier` or `branch`, unless the main branch on the Hub has this very data now."""
+    from ..runtime import hub
+
+    remote = _repository(target)
+    head = hub.call(remote.head, remote.id)
+    if head == target.revision or has_same_data(target, head):
+        return None
+    return "earlier" if remote.has_on_main(str(target.revision)) else "branch"
+
+
+def check_can_publish(targets: Target | Sequence[Target], mode: str | None) -> None:
     """Raise now what `publish` would raise after the training: token, rights, card, revision."""
+    targets = [targets] if isinstance(targets, Target) else targets
+    target = targets[0]
     mode = _checked_mode(target, mode)
     if target.location == "folder":
         folder.check(as_path(target.source))
@@ -55,31 +69,32 @@ def check_can_publish(target: Target, mode: str | None) -> None:
     hub.call(partial(remote.check, mode), remote.id)
     if mode == "pr":
         hub.call(partial(discussions.ours, remote, user), remote.id)
-    if (head := hub.call(remote.head, remote.id)) != target.revision:
-        require_same_data(target, head)
+    head = hub.call(remote.head, remote.id)
+    require_same_data((each for each in targets if each.revision != head), head)
 
 
 def publish(
-    report: Report,
+    reports: Report | Sequence[Report],
     mode: str | None = None,
     *,
     remove: bool = False,
     unattended: bool = False,
     card_only: bool = False,
 ) -> Published:
-    """Put the report on its dataset's card, or `remove` its entry. Safe to repeat at any point.
+    """Put one dataset's reports on its card in one commit, or `remove` them. Safe to repeat.
 
     `mode` None is `pr` on the Hub and `commit` in a folder. `unattended` withholds a bias above
     p = 0.001 and opens no pull request after the owner has closed one; the confirmation on fresh
     rows is the caller's part (see `policy`). `card_only` touches no file but README.md.
     """
-    dataset = report.dataset
+    reports = [reports] if isinstance(reports, Report) else reports
+    dataset = reports[0].dataset
     mode = _checked_mode(dataset, mode)
     if unattended and not remove:
-        if reason := policy.withheld_reason(report):
-            return Published("withheld", reason)
-        report = policy.screen(report)
-    edit = Edit(report, remove, card_only=card_only)
+        if not (sound := [each for each in reports if not policy.withheld_reason(each)]):
+            return Published("withheld", str(policy.withheld_reason(reports[0])))
+        reports = list(map(policy.screen, sound))
+    edit = _edit(reports, remove=remove, card_only=card_only)
     # Not under SYMAUDIT_HOME, so that publishers with different homes take turns too.
     locks = Path(tempfile.gettempdir(), f"symaudit-{getattr(os, 'getuid', str)()}")
     with locked(locks, dataset.source.lower(), f"another publisher of {dataset.source}"):
@@ -88,14 +103,32 @@ def publish(
         return _on_the_hub(edit, mode, unattended=unattended)
 
 
+def _edit(reports: Sequence[Report], *, remove: bool = False, card_only: bool) -> Edit:
+    own = reports[0].dataset
+
+    @cache
+    def head() -> str | None:
+        from ..runtime import hub
+
+        return hub.call(_repository(own).head, own.source) if own.location == "hub" else None
+
+    @cache
+    def is_current(config: str | None, split: str | None, fingerprint: str) -> bool:
+        return has_same_data(
+            changed(own, config=config, split=split, fingerprint=fingerprint), head()
+        )
+
+    return Edit(reports, remove, card_only=card_only, is_current=is_current)
+
+
 def _on_the_hub(edit: Edit, mode: str, *, unattended: bool) -> Published:
     from ..runtime import hub
     from . import proposal, repository
 
-    dataset, remote, remark = edit.report.dataset, _repository(edit.report.dataset), ""
+    dataset, remote, remark = edit.datasets[0], _repository(edit.datasets[0]), ""
     hub.account()
     edit = replace(edit, files_url=remote.files_url)
-    added = () if edit.card_only or edit.remove else files_of(edit.key)
+    added = () if edit.card_only or edit.remove else edit.paths
     if hub.call(partial(remote.ignored, added, mode), remote.id):
         edit = replace(edit, card_only=True)
         remark = " (with no figure, as its .gitignore keeps our files out)"

@@ -14,6 +14,7 @@ from ..runtime import hub
 from .changes import CARD, Changes, Edit, FileReader
 from .freshness import require_same_data
 from .outcome import ConcurrentEditError, Published
+from .proposed import changes_for
 
 MAIN = "main"
 
@@ -29,6 +30,10 @@ class Repository:
 
     def head(self, branch: str = MAIN) -> str:
         return str(self.api.dataset_info(self.id, revision=branch, expand=["sha"]).sha)
+
+    def has_on_main(self, commit: str) -> bool:
+        pages = hub.pages(f"{self.api.endpoint}/api/datasets/{self.id}/commits/{MAIN}", {})
+        return any(each["id"] == commit for page in pages for each in page.json())
 
     def reader(self, revision: str) -> FileReader:
         # Not hf_hub_download: when the Hub is down it answers from its cache, however old.
@@ -138,8 +143,8 @@ def commit(repository: Repository, edit: Edit) -> Published:
         nonlocal sent
         head = repository.head()
         if not edit.remove:
-            require_same_data(edit.report.dataset, head)
-        if changes := edit.changes(repository.reader(head)):
+            require_same_data(edit.datasets, head)
+        if changes := changes_for(edit, repository.reader(head)):
             sent = True
             repository.commit(changes, commit_summary(edit), parent=head)
 
@@ -148,7 +153,9 @@ def commit(repository: Repository, edit: Edit) -> Published:
 
 
 def commit_summary(edit: Edit) -> str:
-    return f"{'Remove a' if edit.remove else 'Update the'} symmetry bias result (symaudit)"
+    count = len(edit.reports)
+    what = f"{count} symmetry bias results" if count > 1 else "a symmetry bias result"
+    return f"{'Remove' if edit.remove else 'Update'} {what} (symaudit)"
 
 
 def _require_utf8(card: bytes | None) -> None:

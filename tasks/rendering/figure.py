@@ -1,16 +1,20 @@
-"""The card's one figure: the poses and a panel per test, side by side. It shows no single row."""
+"""The card's one figure: the poses and a panel per test, side by side. It shows no single row.
+
+It is always on white, since an image cannot tell which theme the page around it has.
+"""
 
 from functools import partial
 
 from ...symmetry.kinds.figures import Comparison, FigureData
 from ..audits import tests_in, vocabulary
 from ..audits.base import Panel
-from ..drawing import gallery, globes, profiles
+from ..drawing import gallery, globes, lettering, profiles
 from ..drawing.svg import MUTED, Box, Canvas
 from ..report import Report
 
 _HEIGHT, _TOP = 250, 32
 _POSES_WIDTH = 250
+_BOLD_AS_SIZE = 13  # bold letters of size 12 are about as wide
 
 
 def caption(report: Report) -> str:
@@ -31,15 +35,16 @@ def render_figure(report: Report) -> bytes | None:
     canvas, left = Canvas(sum(panel.width for panel in panels), _HEIGHT, description), 0
     for _, width, draw in panels:
         title = draw(canvas, Box(left, left + width, _TOP, _HEIGHT))
+        title = lettering.fitted(title, width - 4, _BOLD_AS_SIZE)
         canvas.text(left + 12, 16, title, font_weight="600")
         left += width
-    return f"{canvas.render()}\n".encode()
+    return f"{canvas.render_on_white()}\n".encode()
 
 
 def _draw_poses(report: Report, poses: FigureData, canvas: Canvas, box: Box) -> str:
     other = f"{vocabulary.phrases(report).verb} at random"
     if poses.directions:
-        found = max(poses.directions, key=_difference)
+        found = most_uneven(poses)
         half = (box.bottom - box.top) / 2
         for top, name, counts in ((0, "stored", found.stored), (half, other, found.turned)):
             middle = box.top + top + half / 2 - 2
@@ -63,5 +68,10 @@ def _draw_poses(report: Report, poses: FigureData, canvas: Canvas, box: Box) -> 
     return "The mean picture"
 
 
-def _difference(found: Comparison) -> float:
-    return sum(abs(a - b) for a, b in zip(found.stored, found.turned, strict=False))
+def most_uneven(poses: FigureData) -> Comparison:
+    """The map of directions that differs most from that of the turned rows."""
+
+    def difference(found: Comparison) -> float:
+        return sum(abs(a - b) for a, b in zip(found.stored, found.turned, strict=False))
+
+    return max(poses.directions, key=difference)

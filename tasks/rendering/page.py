@@ -1,6 +1,7 @@
 """report.html: one page with no script and no outside file, since MLflow shows it sandboxed."""
 
 import inspect
+import re
 from functools import cache
 from pathlib import Path
 
@@ -20,16 +21,23 @@ def render_html(report: Report) -> str:
     sections = [
         template.render(report=report, test=test)
         for test in tests_in(report)
-        if (template := _template(Path(inspect.getfile(type(test)))))
+        if (template := _section_of(type(test)))
     ]
     page = _environment().get_template("page.html.jinja")
-    return printable(page.render(report=report, sections=sections, command=repeat_command(report)))
+    # Each flag stays whole, with its value: a browser would break the line after its hyphens.
+    command = re.split(r" (?=--[a-z])", repeat_command(report))
+    return printable(page.render(report=report, sections=sections, command=command))
+
+
+def template_at(path: Path) -> jinja2.Template:
+    """It escapes all that it is given, and may include the files of this folder."""
+    return _environment().from_string(path.read_text(encoding="utf-8"))
 
 
 @cache
-def _template(module: Path) -> jinja2.Template | None:
-    path = module.with_suffix(".html.jinja")
-    return _environment().from_string(path.read_text(encoding="utf-8")) if path.exists() else None
+def _section_of(test: type) -> jinja2.Template | None:
+    path = Path(inspect.getfile(test)).with_suffix(".html.jinja")
+    return template_at(path) if path.exists() else None
 
 
 @cache

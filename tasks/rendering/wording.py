@@ -33,6 +33,14 @@ def headline_answer(report: Report) -> Answer:
     return GlobalTest().answer_to(report.global_) if report.global_ else Answer("Not tested")
 
 
+def result(report: Report) -> str:
+    """The verdict, for a cell of a table."""
+    if report.global_ is None:
+        return "Whole rows not tested"
+    few = " (few independent poses)" if report.global_.scope == "rows" else ""
+    return headline_answer(report).phrase + few
+
+
 def headline(report: Report) -> str:
     """What was found, in one sentence."""
     result, aspect = report.global_, vocabulary.phrases(report).aspect
@@ -42,7 +50,7 @@ def headline(report: Report) -> str:
     sentence = f"{headline_answer(report).phrase} in {aspect}"
     if result.verdict == BiasVerdict.INCONCLUSIVE:
         sentence = f"Inconclusive: the audit could not tell if there is a bias in {aspect}"
-    if (yet := _other_findings(report)) and result.verdict not in BIAS_GRADES:
+    if (yet := other_findings(report)) and result.verdict not in BIAS_GRADES:
         sentence += f", yet {', and '.join(yet)}"
     if result.scope == "rows":
         sentence += "; note that the rows hold few independent poses"
@@ -147,7 +155,7 @@ def method(report: Report) -> list[str]:
     return list(dict.fromkeys(line for test in tests_in(report) for line in test.method(report)))
 
 
-def _other_findings(report: Report) -> list[str]:
+def other_findings(report: Report) -> list[str]:
     """Poses can be uniform as a whole, yet aligned in a part or able to decide a label."""
     return [clause for test in tests_in(report) for clause in test.despite(report)]
 

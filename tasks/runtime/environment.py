@@ -9,6 +9,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -51,6 +52,13 @@ _QUIET = {
 _LOOPBACK = ("127.0.0.1", "localhost")
 # Prefect's and MLflow's databases start at about this size.
 _LEAST_ROOM = 4 << 20
+
+
+@cache
+def own_version() -> str:
+    from importlib.metadata import version
+
+    return version("symaudit")
 
 
 def home() -> Path:

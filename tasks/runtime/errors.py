@@ -43,6 +43,10 @@ class OutageError(ServiceError):
     """A failure that every other dataset would meet too."""
 
 
+class FailOnError(RuntimeError):
+    """Nothing went wrong, but the user asked to be stopped by such a result."""
+
+
 def explained(error: Exception) -> Exception:
     """A SetupError if the machine is behind `error`, whatever a library or parser made of that."""
     if isinstance(error, SetupError):

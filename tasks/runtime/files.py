@@ -1,10 +1,24 @@
-"""Writing a file so that no reader, and no crash, ever sees half of it."""
+"""Output folders, and writing a file so that no reader, and no crash, ever sees half of it."""
 
 import contextlib
 import os
 import shutil
 import uuid
 from pathlib import Path
+
+from ...symmetry.errors import InputError
+
+
+def usable_folder(out: Path) -> Path:
+    """The folder of --out, made if need be."""
+    out = out.expanduser().resolve()
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot use --out {out}: {error.strerror}; give a folder.") from error
+    if not os.access(out, os.W_OK):
+        raise InputError(f"Cannot write to --out {out}; give another folder.")
+    return out
 
 
 def write_atomically(path: Path, content: bytes) -> None:

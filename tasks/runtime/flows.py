@@ -5,12 +5,15 @@ import logging
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
+from uuid import UUID
 
-from prefect import Flow
+from prefect import Flow, get_client
 from prefect.exceptions import ParameterTypeError
+from prefect.runtime import flow_run
 
 from ..servers.leftovers import noting_the_run
 from .environment import configure_libraries
+from .names import as_text, inline
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -39,7 +42,14 @@ class _ConfiguredFlow(Flow[P, R]):
         return json.loads(text.encode(errors="replace"))
 
 
-def flow(name: str, **options: Any) -> Callable[[Callable[P, R]], Flow[P, R]]:
+def flow(
+    name: str, run_name: Callable[..., str], **options: Any
+) -> Callable[[Callable[P, R]], Flow[P, R]]:
+    """`run_name` gets the arguments of each run by their names."""
+
+    def named() -> str:
+        return inline(as_text(run_name(**flow_run.get_parameters())))
+
     def decorate(function: Callable[P, R]) -> Flow[P, R]:
         @wraps(function)
         def noted(*arguments: P.args, **given: P.kwargs) -> R:
@@ -47,6 +57,15 @@ def flow(name: str, **options: Any) -> Callable[[Callable[P, R]], Flow[P, R]]:
             with noting_the_run():
                 return function(*arguments, **given)
 
-        return _ConfiguredFlow(noted, name=name, persist_result=False, **options)
+        return _ConfiguredFlow(
+            noted, name=name, flow_run_name=named, persist_result=False, **options
+        )
 
     return decorate
+
+
+def rename_run(name: str) -> None:
+    """For a flow that learns only as it runs which datasets it is about."""
+    if run_id := flow_run.get_id():
+        with get_client(sync_client=True) as client:
+            client.set_flow_run_name(UUID(run_id), name)

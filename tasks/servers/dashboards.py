@@ -7,10 +7,10 @@ from contextlib import ExitStack
 from ..runtime import terminal
 from ..runtime.environment import home
 from ..runtime.startup import importing
-from . import orchestration
+from . import mlflow_app, orchestration
 from .announcement import Addresses, announced, running_ui
 from .leftovers import end_killed_runs
-from .process import Server, free_port, started
+from .process import Server, app_command, free_port, started
 
 MLFLOW_PORT, PREFECT_PORT = 5000, 4200
 
@@ -29,11 +29,17 @@ def serve_until_interrupted() -> None:
                 orchestration.local_server(ephemeral=False, port=PREFECT_PORT)
             )
         with importing():
-            from ..tracking import store
+            from ..tracking import store, view
 
         with store.connection() as client:
-            experiment = store.experiment_id(client)
-        mlflow = None if store.is_served() else _start_mlflow(stack, store.tracking_uri())
+            experiment = store.experiment(client, store.experiment_name())
+        defaults = mlflow_app.browser_defaults(experiment.experiment_id, view.VIEW, view.VERSION)
+        mlflow = None if store.is_served() else _start_mlflow(stack, store.tracking_uri(), defaults)
+        try:
+            with store.connection() as client:
+                view.refresh(client, experiment)
+        except store.TrackingError as error:  # an account that may only read can still look
+            terminal.say(f"The table may show old audits, or hide some. {error}")
         prefect = None if users_prefect else ready()
         servers = [server for server in (mlflow, prefect) if server]
         for server in servers:
@@ -44,7 +50,7 @@ def serve_until_interrupted() -> None:
         )
         stack.enter_context(announced(own))
 
-        runs_url = store.runs_page(own.mlflow or own.store, experiment)
+        runs_url = view.runs_page(own.mlflow or own.store, experiment.experiment_id)
         prefect_url = own.prefect or orchestration.page_of(str(users_prefect))
         terminal.show_result(f"MLflow   {runs_url}\nPrefect  {prefect_url}")
         if terminal.is_interactive():
@@ -55,15 +61,16 @@ def serve_until_interrupted() -> None:
             time.sleep(1)
 
 
-def _start_mlflow(stack: ExitStack, uri: str) -> Server:
+def _start_mlflow(stack: ExitStack, uri: str, defaults: str) -> Server:
     env = {
         # Not an argument, where other users could read a database's password.
-        "MLFLOW_BACKEND_STORE_URI": uri,
+        mlflow_app.STORE: uri,
+        mlflow_app.DEFAULTS: defaults,
         # Otherwise it may download a price list of language models.
         "MLFLOW_MODEL_CATALOG_URI": "",
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
     }
-    command, port = ["mlflow", "server", "--workers", "1"], free_port(MLFLOW_PORT)
+    command, port = app_command("mlflow_app"), free_port(MLFLOW_PORT)
     return stack.enter_context(
         started("MLflow", command, port=port, health_path="/health", home=home(), env=env)
     )

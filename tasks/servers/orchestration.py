@@ -15,9 +15,9 @@ from ..runtime.locks import locked
 from ..runtime.startup import importing
 from .announcement import running_ui
 from .leftovers import cleared_up_after_a_kill
-from .process import HOST, Server, free_port, started
+from .process import HOST, Server, app_command, free_port, started
 
-_APP = ["uvicorn", "--factory", f"{__package__}.prefect_app:create", "--log-level", "warning"]
+_APP = app_command("prefect_app")
 _EPHEMERAL = {
     "PREFECT__SERVER_EPHEMERAL": "1",
     "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",

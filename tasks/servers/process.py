@@ -78,6 +78,11 @@ def started(
         yield Server(name, port, health_path, log, process)
 
 
+def app_command(module: str) -> list[str]:
+    """Serves what `create` of that module in this package returns."""
+    return ["uvicorn", "--factory", f"{__package__}.{module}:create", "--log-level", "warning"]
+
+
 def free_port(preferred: int = 0) -> int:
     with suppress(OSError), socket.create_server((HOST, preferred)) as probe:
         return int(probe.getsockname()[1])

@@ -3,7 +3,7 @@
 from dataclasses import fields
 from typing import Annotated, Any, TypeVar, cast
 
-from pydantic import ConfigDict, Field, create_model
+from pydantic import AfterValidator, ConfigDict, Field, create_model
 
 from ...symmetry.options import Options
 from ..loading.options import DataOptions
@@ -21,8 +21,15 @@ def model_field(name: str) -> tuple[Any, Any]:
         annotation = word | None if default is None else word
     if isinstance(default, tuple):
         annotation, default = list[word], list(default)
+    if how.several:
+        annotation = Annotated[word | list[word] | None, AfterValidator(_one_or_several)]
     form = f"{how.metavar}; " if how.metavar and not how.metavar.isalpha() else ""
     return annotation, Field(default, description=form + how.help)
+
+
+def _one_or_several(given: str | list[str] | None) -> str | list[str] | None:
+    """A list of one is that word, from which the id of an existing watch was made."""
+    return given if not isinstance(given, list) or given[1:] else next(iter(given), None)
 
 
 _fields: Any = {name: model_field(name) for name in SETTINGS}

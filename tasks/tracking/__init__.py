@@ -5,10 +5,11 @@ from contextlib import suppress
 from ..runtime.environment import configured_imports
 
 with configured_imports():
-    from .runs import link_pull_request, record, report_of_run
+    from .runs import Occasion, link_pull_request, record, report_of_run
     from .store import TrackingError, connection, is_served, run_address
 
 __all__ = [
+    "Occasion",
     "TrackingError",
     "link_pull_request",
     "record",

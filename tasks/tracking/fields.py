@@ -7,20 +7,22 @@ import json
 from ...symmetry.kinds.figures import Scores
 from ..audits import tests_in
 from ..audits.base import Point
-from ..card.section import summary
+from ..card import summary
 from ..report import Report
 
 FORMAT = 1
+LATEST, OFF_MAIN = "latest", "off_main"
+DESCRIPTION = "mlflow.note.content"  # in Markdown
 
 
 def parameters(report: Report) -> dict[str, str]:
     dataset = report.dataset.model_dump(include={"source", "config", "split", "revision"})
     given = dataset | {"group": report.group} | report.settings.model_dump()
-    return {
-        name: value if isinstance(value, str) else json.dumps(value)
-        for name, value in given.items()
-        if value is not None
-    }
+    return {name: as_parameter(value) for name, value in given.items() if value is not None}
+
+
+def as_parameter(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value)
 
 
 def metrics(report: Report) -> list[Point]:
@@ -31,7 +33,7 @@ def metrics(report: Report) -> list[Point]:
 
 def tags(report: Report) -> dict[str, str]:
     given = {
-        "mlflow.note.content": summary(report),  # the run's description, in Markdown
+        DESCRIPTION: summary.description(report),
         "group": report.group,
         "kind": report.dataset.kind,
         "advice_same_poses": report.advice.same_poses,
@@ -46,6 +48,14 @@ def tags(report: Report) -> dict[str, str]:
     for test in tests_in(report):
         given |= test.tags(report)
     return {name: str(value) for name, value in given.items() if value}
+
+
+def at_a_glance(report: Report) -> str:
+    """Such as `strong m 0.93 bits 4.1 t 1.03`, which just fits a cell of MLflow's table."""
+    values = {name: value for name, value, _ in metrics(report)}
+    digits = {"m": 2, "bits": 1, "t": 2}
+    shown = (f"{name} {values[name]:z.{n}f}" for name, n in digits.items() if name in values)
+    return " ".join([report.global_.verdict if report.global_ else "no verdict", *shown])
 
 
 def scores_table(scores: Scores) -> str:

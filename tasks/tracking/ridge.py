@@ -11,7 +11,7 @@ from . import store
 from .writing import log, new_run
 
 
-@step
+@step(lambda **_: "ridge model: record in MLflow")
 def record_curves(points: Sequence[RidgeResult], settings: dict[str, Any]) -> str:
     """Returns the run's id. MLflow's steps are whole numbers: the weak variance in thousandths."""
     curves = [
@@ -19,7 +19,10 @@ def record_curves(points: Sequence[RidgeResult], settings: dict[str, Any]) -> st
         for point in points
         for name, value in _figures(point)
     ]
-    with store.connection() as client, new_run(client, "ridge model", {}) as run_id:
+    with (
+        store.connection() as client,
+        new_run(client, store.audits_experiment(client), "ridge model", {}) as run_id,
+    ):
         log(client, run_id, curves, {name: json.dumps(value) for name, value in settings.items()})
         client.log_text(run_id, json.dumps(list(map(asdict, points)), indent=2), "ridge.json")
     return run_id

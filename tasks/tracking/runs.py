@@ -2,48 +2,89 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, InputTag
 from mlflow.exceptions import MlflowException
+from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from ...symmetry.errors import InputError
 from ...symmetry.trial.results import Run
+from ..rendering.public import PublicPage, public_page
 from ..report import Report
 from ..report.naming import title
+from ..runtime.environment import own_version
+from ..runtime.names import inline
 from ..runtime.steps import step
-from . import fields, store
+from . import fields, store, view
+from .history import Change, LoggedAudit
+from .latest import mark_latest, read_histories
 from .trials import log_settings
 from .writing import log, new_run
 
 _LONGEST_DIGEST = 36
+_PUBLIC, _PUBLIC_BY = "public.json", "symaudit.public"
 
 
-@step
-def record(report: Report, page: str, started: float, trained: Sequence[Run] = ()) -> Report:
-    """Log one run and return the report with its id. `trained` holds the models of its trial."""
+@dataclass(frozen=True)
+class Occasion:
+    """What a run needs to know beside its report.
+
+    `trained`: the models of its trial. `since`: the run to compare with, if not the latest.
+    `off_main`: the data is that of an `earlier` revision or of a `branch`.
+    """
+
+    started: float
+    trained: Sequence[Run] = ()
+    since: str | None = None
+    off_main: str | None = None
+
+
+@step(lambda report, **_: f"{title(report.dataset)}: record in MLflow")
+def record(report: Report, page: str, occasion: Occasion) -> tuple[Report, Change | None]:
+    """Log one run. Returns the report with its id, and how it changed the verdict."""
+    with store.connection() as client:
+        experiment = store.audits_experiment(client)
+        report = _log_run(client, experiment, report, page, occasion)
+        found = read_histories(client, experiment, inline(report.dataset.source))
+        mark_latest(client, found)
+    changes = (history.change_by(str(report.mlflow_run_id), occasion.since) for history in found)
+    return report, next(filter(None, changes), None)
+
+
+def _log_run(
+    client: MlflowClient, experiment: str, report: Report, page: str, occasion: Occasion
+) -> Report:
     name = title(report.dataset) + (": trial" if report.trials else "")
-    with (
-        store.connection() as client,
-        new_run(client, name, fields.tags(report), started) as run_id,
-    ):
+    tags = fields.tags(report) | ({fields.OFF_MAIN: occasion.off_main} if occasion.off_main else {})
+    tags[_PUBLIC_BY] = own_version()
+    # Unless the browser is set otherwise, a run opens in a layout with no link to the table.
+    tags[fields.DESCRIPTION] += f"\n\n[All audits]({view.runs_page('.', experiment)})"
+    with new_run(client, experiment, name, tags, occasion.started) as run_id:
         report = report.model_copy(update={"mlflow_run_id": run_id})
         log(client, run_id, fields.metrics(report), fields.parameters(report))
         client.log_inputs(run_id, [_dataset_input(report)])
         texts = {"report.json": report.model_dump_json(indent=2), "report.html": page}
+        # Drawn now, a site of thousands of datasets has only to copy them.
+        texts[_PUBLIC] = json.dumps(public_page(report))
         if scores := report.portrait and report.portrait.scores:
             texts["row_scores.csv"] = fields.scores_table(scores)
-        with store.artifact_store(run_id, client):
+        with store.artifact_store(client.get_run(run_id).info.artifact_uri, run_id):
             for file, text in texts.items():
                 client.log_text(run_id, text, file)
-        if trained:
-            log_settings(client, report, trained)
+        if occasion.trained:
+            log_settings(client, experiment, report, occasion.trained)
+        # Now, so that `mark_latest` here cannot undo what a later run elsewhere has marked.
+        client.set_tag(run_id, fields.LATEST, "true")
     return report
 
 
 def report_of_run(run_id: str) -> Report:
-    with store.connection() as client, TemporaryDirectory() as folder:
+    with store.connection() as client:
         try:
             run = client.get_run(run_id)
         except MlflowException as error:
@@ -55,9 +96,28 @@ def report_of_run(run_id: str) -> Report:
             ) from None
         if "symaudit.format" not in run.data.tags or run.info.status != "FINISHED":
             raise InputError(f"Run {run_id} is not a finished audit; run the audit again.")
-        with store.artifact_store(run_id, client):
-            text = Path(client.download_artifacts(run_id, "report.json", folder)).read_bytes()
+    return _stored_report(run_id, run.info.artifact_uri)
+
+
+def public_page_of(audit: LoggedAudit) -> PublicPage:
+    """That of another release is drawn anew, by this one's rules for what may be shown."""
+    if audit.tags.get(_PUBLIC_BY) == own_version():
+        with suppress(store.TrackingError, ValueError, TypeError):
+            return PublicPage(*json.loads(_artifact(audit.run_id, audit.artifact_uri, _PUBLIC)))
+    return public_page(_stored_report(audit.run_id, audit.artifact_uri))
+
+
+def _stored_report(run_id: str, artifact_uri: str) -> Report:
+    text = _artifact(run_id, artifact_uri, "report.json")
     return Report.from_json(text, f"The report of run {run_id}")
+
+
+def _artifact(run_id: str, artifact_uri: str, name: str) -> bytes:
+    with store.artifact_store(artifact_uri, run_id), TemporaryDirectory() as folder:
+        artifacts = get_artifact_repository(artifact_uri, tracking_uri=store.tracking_uri())
+        # `download_artifacts` would first ask the store whether it is a folder.
+        artifacts._download_file(name, str(Path(folder, name)))
+        return Path(folder, name).read_bytes()
 
 
 def link_pull_request(run_id: str, url: str) -> None:
@@ -76,7 +136,8 @@ def _dataset_input(report: Report) -> DatasetInput:
         "revision": dataset.revision,
     }
     entity = Dataset(
-        name=title(dataset),
+        # Of the columns that a server shows to a browser with no saved view, the only wide one.
+        name=f"{fields.at_a_glance(report)} | {title(dataset)}",
         digest=dataset.fingerprint[:_LONGEST_DIGEST],
         source_type=source_type,
         source=json.dumps({"uri": dataset.source} if source_type == "local" else source),

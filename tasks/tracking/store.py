@@ -1,12 +1,12 @@
 """The MLflow store and its experiment, made on first use."""
 
-import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 from mlflow import MlflowClient
+from mlflow.entities import Experiment
 from mlflow.exceptions import MlflowException
 from sqlalchemy.exc import SQLAlchemyError
 
@@ -14,17 +14,8 @@ from ..runtime.environment import home
 from ..runtime.errors import OutageError, explained, without_password
 from ..runtime.locks import lock_named
 from ..servers.announcement import running_ui
+from . import view
 
-# MLflow's table hides every metric and tag until they are chosen, so the experiment has a view.
-_VIEW_NAME = "symaudit"
-_VIEW = {
-    "orderByKey": "metrics.`m`",
-    "orderByAsc": False,
-    "selectedColumns": [
-        *(f"metrics.`{name}`" for name in ("m", "bits", "t")),
-        *(f"tags.`{name}`" for name in ("verdict", "task_verdict", "group", "kind", "preserved")),
-    ],
-}
 _PACKAGES = {"botocore": "boto3", "google": "google-cloud-storage", "azure": "azure-storage-blob"}
 
 
@@ -49,12 +40,10 @@ def run_address(run_id: str) -> str:
     server = shown_uri() if is_served() else None
     if (ui := running_ui()) and ui.mlflow and ui.store == shown_uri():
         server = ui.mlflow
-    return f"{server}/#/runs/{run_id}" if server else f"{run_id} (`symaudit ui` opens it)"
-
-
-def runs_page(server: str, experiment: str) -> str:
-    view = f"workflowType=machine_learning&viewStateShareKey={_VIEW_NAME}"
-    return f"{server}/#/experiments/{experiment}/runs?{view}"
+    if not server:
+        return f"{run_id} (`symaudit ui` opens it)"
+    with connection() as client:
+        return view.run_page(server, client.get_run(run_id).info.experiment_id, run_id)
 
 
 def experiment_name() -> str:
@@ -79,23 +68,20 @@ def connection() -> Iterator[MlflowClient]:
 
 
 @contextmanager
-def artifact_store(run_id: str, client: MlflowClient) -> Iterator[None]:
+def artifact_store(artifact_uri: str, run_id: str) -> Iterator[None]:
     """A remote one is reached through its provider's library, which has errors of its own."""
-
-    def place() -> str:
-        return without_password(str(client.get_run(run_id).info.artifact_uri).partition(run_id)[0])
-
+    place = without_password(artifact_uri.partition(run_id)[0])
     try:
         yield
     except ImportError as error:
         package = _PACKAGES.get((error.name or "").partition(".")[0], error.name)
         raise TrackingError(
-            f"MLflow keeps its artifacts at {place()}, which needs {package}; "
+            f"MLflow keeps its artifacts at {place}, which needs {package}; "
             f"run `pip install {package}`."
         ) from None
     except Exception as error:
         remedy = "Check the address and the credentials of that store."
-        raise _failure(error, f"could not use its artifacts at {place()}", remedy) from None
+        raise _failure(error, f"could not use its artifacts at {place}", remedy) from None
 
 
 def _failure(error: Exception, what: str, remedy: str = "") -> TrackingError:
@@ -106,27 +92,37 @@ def _failure(error: Exception, what: str, remedy: str = "") -> TrackingError:
     return TrackingError(message.rstrip())
 
 
-def experiment_id(client: MlflowClient) -> str:
+def live_experiment(client: MlflowClient, name: str) -> Experiment | None:
+    found = client.get_experiment_by_name(name)
+    return found if found and found.lifecycle_stage != "deleted" else None
+
+
+def audits_experiment(client: MlflowClient) -> str:
+    """Its id. It is made if need be, and has our view."""
+    found = experiment(client, experiment_name())
+    if view.is_outdated(found):
+        view.refresh(client, found)
+    return str(found.experiment_id)
+
+
+def experiment(client: MlflowClient, name: str) -> Experiment:
     with lock_named(home(), "mlflow"):
-        if found := client.get_experiment_by_name(experiment_name()):
+        if found := client.get_experiment_by_name(name):
             if found.lifecycle_stage != "deleted":
-                return str(found.experiment_id)
-            _free_the_name(client, found.experiment_id)
+                return found
+            _free_the_name(client, name, found.experiment_id)
         # Left to itself, a SQLite store keeps artifacts in whichever folder the command ran in.
         is_local = tracking_uri().startswith("sqlite:")
-        return client.create_experiment(
-            experiment_name(),
+        made = client.create_experiment(
+            name,
             artifact_location=(home() / "artifacts").as_uri() if is_local else None,
-            tags={
-                "mlflow.experimentKind": "custom_model_development",
-                f"mlflow.sharedViewState.{_VIEW_NAME}": json.dumps(_VIEW),
-            },
+            tags={"mlflow.experimentKind": "custom_model_development"},
         )
+        return client.get_experiment(made)
 
 
-def _free_the_name(client: MlflowClient, deleted: str) -> None:
+def _free_the_name(client: MlflowClient, name: str, deleted: str) -> None:
     """A deleted experiment takes no runs but keeps its name, and only a live one can be renamed."""
-    name = experiment_name()
     try:
         client.restore_experiment(deleted)
         client.rename_experiment(deleted, f"{name} (deleted, {deleted})")

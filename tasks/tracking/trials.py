@@ -11,14 +11,17 @@ from ..report import Report
 from .writing import log, new_run
 
 
-def log_settings(client: MlflowClient, report: Report, trained: Sequence[Run]) -> None:
+def log_settings(
+    client: MlflowClient, experiment: str, report: Report, trained: Sequence[Run]
+) -> None:
     [trial] = report.trials
     common = {"label": trial.label, "metric": trial.metric, "group": report.group}
+    parent = {"mlflow.parentRunId": str(report.mlflow_run_id)}
     for setting in TRIAL_SETTINGS:
         own = [run for run in trained if run.model == MODEL_OF_SETTING[setting]]
         given = common | {"setting": setting, "model": own[0].model, "effort": trial.effort}
         given |= {"seeds": str(trial.seeds), "weights": str(own[0].weights)}
-        with new_run(client, setting, {"mlflow.parentRunId": str(report.mlflow_run_id)}) as run_id:
+        with new_run(client, experiment, setting, parent) as run_id:
             log(client, run_id, _figures(setting, trial.scores[setting], own), given)
 
 

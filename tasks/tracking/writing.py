@@ -9,16 +9,19 @@ from mlflow.entities import Metric, Param
 
 from ..audits.base import Point
 from ..runtime.names import inline, printable
-from . import store
 
 
 @contextmanager
 def new_run(
-    client: MlflowClient, name: str, tags: Mapping[str, str], started: float | None = None
+    client: MlflowClient,
+    experiment: str,
+    name: str,
+    tags: Mapping[str, str],
+    started: float | None = None,
 ) -> Iterator[str]:
     """Yields the id of a run that is FINISHED only once the whole block has ended well."""
     run_id = client.create_run(
-        store.experiment_id(client),
+        experiment,
         start_time=None if started is None else int(started * 1000),
         tags={key: printable(text) for key, text in tags.items()}
         | {"mlflow.source.name": "symaudit"},

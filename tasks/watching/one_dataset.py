@@ -4,10 +4,11 @@ import time
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import filterfalse
 
-from ...symmetry.errors import InputError, SetupError
+from ...symmetry.errors import SetupError
 from .. import publishing
-from ..delivering.delivery import deliver, publish_report
+from ..delivering.delivery import Measured, deliver, publish_reports, raise_failure
 from ..loading import NoRowsError, Target, check_geometry, resolve
 from ..measuring.job import Job
 from ..measuring.runners import Runner
@@ -21,10 +22,14 @@ from ..runtime.errors import (
     NoAccessError,
     OutageError,
     RefusalError,
+    ServiceError,
     is_fault_of_data,
     one_line,
 )
 from ..settings.model import Settings
+from ..tracking import Occasion
+from ..tracking.history import Change
+from ..tracking.setbacks import Setback
 from .listing import Listed
 from .memory import MOST_ATTEMPTS, Memory, Record
 
@@ -36,7 +41,9 @@ class DatasetOutcome:
     source: str
     status: str = "unchanged"
     reports: list[Report] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)
     error: Exception | None = None
+    setbacks: list[Setback] = field(default_factory=list)
 
     @property
     def ends_the_pass(self) -> bool:
@@ -77,7 +84,7 @@ class DatasetWatcher:
             outcome = _after(with_cause(error), record, outcome)
         del self._under_way[listed.source]
         self.memory.write(record)
-        return outcome
+        return replace(outcome, setbacks=record.setbacks if outcome.status != "unchanged" else [])
 
     def break_off(self) -> None:
         """The audits that the end of a pass cuts short are no failed attempts."""
@@ -90,54 +97,73 @@ class DatasetWatcher:
         listed.check_access()
         options = replace(self.settings.data_options(), revision=listed.revision)
         # As a URL, so that a local folder of the same name is not taken for the dataset.
-        for target in resolve(listed.url, options, thrifty=True):
-            if record.has_seen(target):
-                continue
+        record.keep_only(targets := resolve(listed.url, options, thrifty=True))
+        measured: dict[Target, Measured] = {}
+        crash = None
+        for target in filterfalse(record.has_seen, targets):
+            occasion = Occasion(time.time(), since=record.last_run(target))
             try:
                 check_geometry(target, options)
-                self._audit(target, record, outcome)
-            except InputError as error:
+                measured[target] = Measured(self.runner.measure(self._job(target)), occasion)
+            except CancelledError:
+                raise
+            except Exception as error:
                 if not is_fault_of_data(error):
-                    raise
+                    crash = error
+                    if isinstance(with_cause(error), SetupError | ServiceError):
+                        break
+                    continue
                 record.note(target, "refused", reason=one_line(error))
-                outcome.status = "audited" if outcome.reports else "skipped"
+                self.memory.write(record)
+                outcome.status = "skipped"
                 terminal.say(f"{title(target)}: skipped. {one_line(error)}")
-            self.memory.write(record)
+        self._deliver(measured, record, outcome)
+        if crash:
+            raise crash
 
-    def _audit(self, target: Target, record: Record, outcome: DatasetOutcome) -> None:
-        started, job = time.time(), Job(target, self.settings, home())
-        publish = None if self.namespaces is None else partial(self._publish, job)
-        delivered = deliver(self.runner.measure(job), started=started, publish=publish)
-        outcome.status = "audited"
-        outcome.reports.append(delivered.report)
-        if delivered.failure and is_fault_of_data(delivered.failure):
-            status, reason = "blocked", one_line(delivered.failure)
-            terminal.say(f"{title(target)}: not published. {reason}")
-        elif delivered.failure:
-            raise delivered.failure
-        else:
-            status, reason = "audited", delivered.published.message if delivered.published else ""
-        record.note(
-            target,
-            status,
-            reason=reason or None,
-            mlflow_run_id=delivered.report.mlflow_run_id,
-            pr_url=delivered.report.pr_url,
-        )
+    def _job(self, target: Target) -> Job:
+        return Job(target, self.settings, home())
 
-    def _publish(self, job: Job, report: Report) -> Published:
-        source = job.target.source
+    def _deliver(
+        self, measured: dict[Target, Measured], record: Record, outcome: DatasetOutcome
+    ) -> None:
+        publish = None if self.namespaces is None else partial(self._publish, list(measured))
+        delivered = deliver(list(measured.values()), publish)
+        for target, each in zip(measured, delivered, strict=True):
+            outcome.status = "audited"
+            outcome.reports.append(each.report)
+            outcome.changes += filter(None, [each.change])
+            status, reason = "audited", each.published.message if each.published else None
+            if each.failure:
+                status, reason = "blocked", one_line(each.failure)
+                if is_fault_of_data(each.failure):
+                    terminal.say(f"{title(target)}: not published. {reason}")
+            # Even if it is tried again, so that a change is told once.
+            run_id = each.report.mlflow_run_id or record.last_run(target)
+            record.note(
+                target, status, reason=reason, mlflow_run_id=run_id, pr_url=each.report.pr_url
+            )
+        raise_failure([d for d in delivered if d.failure and not is_fault_of_data(d.failure)])
+
+    def _publish(self, targets: list[Target], reports: list[Report]) -> list[Published]:
+        """All that may be published goes into one commit."""
+        source = targets[0].source
         if not publishing.may_publish_to(source, self.namespaces or ()):
             allow = f"--allow-namespace {source.partition('/')[0]}"
-            return Published("withheld", f"Not published: not the token's namespace; see {allow}.")
-        if tests := publishing.tests_to_confirm(report):
-            publishing.check_can_publish(job.target, "pr")
-        fresh = self._fresh_audit(job, tests) if tests else None
-        if reason := publishing.withheld_reason(report, fresh):
-            return Published("withheld", reason)
-        return publish_report(
-            publishing.screen(report, fresh), "pr", unattended=True, card_only=self.card_only
-        )
+            told = f"Not published: not the token's namespace; see {allow}."
+            return [Published("withheld", told)] * len(reports)
+        to_confirm = list(map(publishing.tests_to_confirm, reports))
+        if any(to_confirm):
+            publishing.check_can_publish(targets, "pr")
+        sound, reasons = [], []
+        for target, report, tests in zip(targets, reports, to_confirm, strict=True):
+            fresh = self._fresh_audit(self._job(target), tests) if tests else None
+            reasons.append(publishing.withheld_reason(report, fresh))
+            sound += [] if reasons[-1] else [publishing.screen(report, fresh)]
+        if not sound:
+            return [Published("withheld", str(reason)) for reason in reasons]
+        done = publish_reports(sound, "pr", unattended=True, card_only=self.card_only)
+        return [Published("withheld", reason) if reason else done for reason in reasons]
 
     def _fresh_audit(self, job: Job, tests: list[str]) -> Report | None:
         settings = job.settings.model_copy(update={"tests": tests})
@@ -152,7 +178,8 @@ def _after(error: Exception, record: Record, outcome: DatasetOutcome) -> Dataset
     reason = one_line(error)
     record.attempts -= isinstance(error, SetupError | OutageError | HubUnavailableError)
     record.end("refused" if is_fault_of_data(error) else "failed", reason)
-    if is_fault_of_data(error) or isinstance(error, NoAccessError):
+    record.is_shut = isinstance(error, NoAccessError)
+    if is_fault_of_data(error) or record.is_shut:
         terminal.say(f"{record.source}: skipped. {reason}")
         return replace(outcome, status="skipped")
     outcome = replace(outcome, status="failed", error=error)

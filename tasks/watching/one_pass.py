@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Generator, Iterable
 from itertools import islice
 
-from ..report import Report
-from ..runtime import terminal
 from .listing import Listed
 from .one_dataset import DatasetOutcome, DatasetWatcher
+from .tally import Tally
 
 # One repository can make the Hub fail. If it fails on this many in a row, it is down.
 _MOST_UNANSWERED = 3
@@ -15,10 +14,11 @@ _MOST_UNANSWERED = 3
 _BATCH = 1000
 
 
-def run_pass(watcher: DatasetWatcher, listing: Iterable[Listed], limit: int | None) -> list[Report]:
-    """Raises the first failure that every further dataset would meet too."""
-    reports: list[Report] = []
-    counts, unanswered = Counter[str](), 0
+def run_pass(
+    watcher: DatasetWatcher, listing: Iterable[Listed], limit: int | None, tally: Tally
+) -> None:
+    """Fills the `tally`. Raises the first failure that every further dataset would meet too."""
+    counts, unanswered = tally.counts, 0
 
     def outcomes() -> Generator[DatasetOutcome]:
         due = watcher.memory.due(listing, counts)
@@ -29,34 +29,16 @@ def run_pass(watcher: DatasetWatcher, listing: Iterable[Listed], limit: int | No
     visits = outcomes()
     try:
         for outcome in visits:
-            counts[outcome.status] += 1
-            counts["spent"] += outcome.counts_towards_limit
-            reports += outcome.reports
+            tally.add(outcome)
             unanswered = unanswered + 1 if outcome.is_unanswered else 0
             if outcome.error and (outcome.ends_the_pass or unanswered == _MOST_UNANSWERED):
                 outcome.error.add_note(f"The pass stopped at {outcome.source}")
                 raise outcome.error
-    except Exception:
-        if counts:
-            terminal.say(_tally(counts, "The next pass takes up the rest."))
-        raise
+        tally.remark = "" if _room(limit, counts) else "That is the limit of a pass."
     finally:
         visits.close()
         watcher.break_off()
-    terminal.say(_tally(counts, "" if _room(limit, counts) else "That is the limit of a pass."))
-    return reports
 
 
 def _room(limit: int | None, counts: Counter[str]) -> int:
     return _BATCH if limit is None else limit - counts["spent"]
-
-
-def _tally(counts: Counter[str], remark: str) -> str:
-    if not counts["listed"]:
-        return "No dataset matches."
-    parts = ", ".join(
-        f"{counts[status]:,} {status}"
-        for status in ("skipped", "audited", "failed", "unchanged")
-        if counts[status]
-    )
-    return f"{counts['listed']:,} listed: {parts}. {remark}".rstrip()

@@ -5,6 +5,7 @@ import logging
 import os
 import signal
 import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
@@ -13,8 +14,9 @@ import pytest
 from prefect.context import refresh_global_settings_context
 
 from symaudit.flows.cli import main
+from symaudit.tasks.servers.process import free_port
 
-from .helpers import SYMAUDIT, running
+from .helpers import SYMAUDIT, answers, running, wait_for
 
 
 @dataclass
@@ -75,6 +77,29 @@ def servers(tmp_path_factory):
     with running([*SYMAUDIT, "ui"], env=env, stdout=subprocess.PIPE) as ui:
         addresses = [ui.stdout.readline().split()[-1] for _ in range(2)]
         yield Servers(home, *addresses)
+
+
+@pytest.fixture(scope="package")
+def users_servers(tmp_path_factory):
+    """An MLflow and a Prefect server as their own commands start them, as variables."""
+    folder, programs = tmp_path_factory.mktemp("theirs"), Path(sys.executable).parent
+    mlflow, prefect = (f"http://127.0.0.1:{free_port()}" for _ in range(2))
+    env = os.environ | {
+        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+        "MLFLOW_MODEL_CATALOG_URI": "",
+        "PREFECT_HOME": str(folder),
+        "PREFECT_API_URL": f"{prefect}/api",
+        "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+        "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
+    }
+    quiet = {"cwd": folder, "env": env, "stdout": subprocess.DEVNULL}
+    ports = [url.rpartition(":")[2] for url in (mlflow, prefect)]
+    with (
+        running([programs / "mlflow", "server", "--workers", 1, "--port", ports[0]], **quiet),
+        running([programs / "prefect", "server", "start", "--port", ports[1]], **quiet),
+    ):
+        wait_for(lambda: answers(f"{mlflow}/health") and answers(f"{prefect}/api/health"), "them")
+        yield {"MLFLOW_TRACKING_URI": mlflow, "PREFECT_API_URL": f"{prefect}/api"}
 
 
 @pytest.fixture

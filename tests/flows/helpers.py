@@ -74,6 +74,11 @@ def prefect_runs(servers, kind, **filters):
     return httpx.post(f"{servers.prefect}/api/{kind}/filter", json=query, timeout=60).json()
 
 
+def answers(url):
+    with suppress(httpx.TransportError):
+        return httpx.get(url).is_success
+
+
 def wait_for(condition, what, limit_s=600, pause_s=0.5):
     deadline = time.monotonic() + limit_s
     while not (found := condition()):

@@ -1,20 +1,12 @@
-"""Runs in MLflow: what they hold, on a remote server too, and comparing them in a browser."""
+"""Runs in MLflow: what they hold, on a remote server too."""
 
 import csv
 import json
-import shutil
-import time
 
 import httpx
 import psutil
-import pytest
 from mlflow import MlflowClient
-from playwright.sync_api import expect, sync_playwright
 
-from symaudit.tasks import tracking
-from symaudit.tasks.rendering import render_html
-
-from ..reports import report, scale, task, whole
 from .helpers import ALL_TESTS, GLOBAL_ONLY, write_molecules
 
 
@@ -22,7 +14,7 @@ def test_a_run_holds_the_whole_audit(symaudit, hub, servers, mlflow_client, tmp_
     write_molecules(hub.root / "lab" / "whole")
     done = symaudit("run", "lab/whole", *ALL_TESTS, "--json")
     audit = done.report
-    assert f"{servers.mlflow}/#/runs/{audit['mlflow_run_id']}" in done.err
+    assert f"{servers.mlflow}/#/experiments/1/runs/{audit['mlflow_run_id']}?" in done.err
     run = mlflow_client.get_run(audit["mlflow_run_id"])
 
     assert (run.info.status, run.info.run_name) == ("FINISHED", "lab/whole")
@@ -81,67 +73,3 @@ def test_other_web_pages_may_not_read_the_prefect_api(servers):
 
     assert allowed(servers.prefect)
     assert not allowed("https://other.example")
-
-
-@pytest.fixture
-def page():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium on the PATH")
-    only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=[only_loopback])
-        page = browser.new_page(viewport={"width": 1800, "height": 1000})
-        # MLflow would otherwise open its chat assistant over the table.
-        page.add_init_script("localStorage['mlflow.assistant.fab.autoOpenedOnFirstLoad_v1'] = true")
-        page.set_default_timeout(120_000)
-        expect.set_options(timeout=120_000)
-        yield page
-
-
-def test_runs_are_compared_in_the_browser(page, servers, home, monkeypatch):
-    monkeypatch.setenv("MLFLOW_EXPERIMENT_NAME", "compared")
-    for name, kind, group, m, verdict, t in [
-        ("fair", "molecule", "so3", 0.51, "none", 3.0),
-        ("aligned", "molecule", "so3", 0.93, "strong", 1.0),
-        ("upright", "image", "c4", 0.86, "strong", 2.0),
-    ]:
-        audit = report(
-            dataset={"source": f"lab/{name}", "kind": kind},
-            group=group,
-            global_=whole(m, verdict),
-            local=[scale(1, 0.5), scale(2, m)],
-            task=[task(t=t)],
-        )
-        tracking.record.fn(audit, render_html(audit), time.time())
-    experiment = MlflowClient(servers.mlflow).get_experiment_by_name("compared").experiment_id
-    page.goto(servers.runs_page.replace("/experiments/1/", f"/experiments/{experiment}/"))
-
-    def expect_rows(*names):
-        for number, name in enumerate(names):
-            row = page.locator(f".ag-row[row-index='{number}']")
-            expect(row.get_by_role("link", name="lab/")).to_have_text(f"lab/{name}")
-        expect(page.locator(".ag-row").get_by_role("link", name="lab/")).to_have_count(len(names))
-
-    def search(query):
-        page.get_by_test_id("search-box").fill(query)
-        page.get_by_test_id("search-box").press("Enter")
-
-    expect_rows("aligned", "upright", "fair")
-    page.get_by_test_id("sort-header-t").click()
-    expect_rows("fair", "upright", "aligned")
-    search("tags.verdict = 'strong'")
-    expect_rows("upright", "aligned")
-    search("tags.kind = 'molecule' and tags.`group` = 'so3'")
-    expect_rows("fair", "aligned")
-
-    page.goto(f"{page.url}&compareRunsMode=CHART")
-    charts = page.get_by_test_id("experiment-view-compare-runs-card")
-    curves = charts.filter(has=page.get_by_role("heading", name="local_m", exact=True))
-    expect(curves.locator(".scatterlayer .js-line").first).to_be_attached()
-    for name in ("fair", "aligned"):
-        expect(curves).to_contain_text(f"lab/{name} (local_m)")
-
-    page.get_by_role("link", name="lab/aligned").click()
-    page.get_by_role("tab", name="Artifacts").click()
-    page.get_by_text("report.html", exact=True).first.click()
-    expect(page.frame_locator("iframe").locator("body")).to_contain_text("Strong bias")

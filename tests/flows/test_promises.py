@@ -54,11 +54,8 @@ def test_an_old_command_still_writes_every_key_and_name(audit, symaudit, hub, ml
 
 def test_an_old_run_is_published_by_its_id(symaudit, hub, mlflow_client, tmp_path):
     release.copy_datasets(hub)
-    old = release.mlflow_run("trial")
     experiment = mlflow_client.create_experiment("of release 0.1.0", tmp_path.as_uri())
-    run_id = mlflow_client.create_run(experiment, tags=old["tags"]).info.run_id
-    mlflow_client.log_artifact(run_id, release.report_path("trial"))
-    mlflow_client.set_terminated(run_id)
+    run_id = release.log_run(mlflow_client, experiment, "trial")
 
     assert symaudit("publish", run_id, "--mode", "commit").code == EXIT_CODES["done"]
     assert b"symaudit trial lab/molecules" in hub.read("lab/molecules", "README.md")

@@ -130,7 +130,7 @@ def test_a_cached_run_is_quiet_imports_no_torch_and_shows_in_the_ui(symaudit, se
     assert Path(page).is_file()
 
     [flow_run] = prefect_runs(servers, "flow_runs", limit=1)
-    assert (flow_run["name"], flow_run["state_name"]) == ("whole", "Completed")
+    assert (flow_run["name"], flow_run["state_name"]) == ("whole: audit", "Completed")
 
     def cached_tasks():
         runs = prefect_runs(servers, "task_runs", flow_runs={"id": {"any_": [flow_run["id"]]}})

@@ -1,16 +1,20 @@
 """Scheduled passes, with real servers and a real worker."""
 
+import json
 import os
 import subprocess
 import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import httpx
+import pytest
 
+from ..reports import log
 from .helpers import (
     GLOBAL_ONLY,
     SYMAUDIT,
-    prefect_runs,
     pull_requests,
     running,
     wait_for,
@@ -21,11 +25,32 @@ DEPLOYMENTS = Path(__file__).parents[2] / "deployments"
 EVERY_TEN_SECONDS = "* * * * * */10"
 
 
-def test_a_deployed_watch_audits_a_new_dataset_and_opens_its_pull_request(
-    hub, home, servers, tmp_path
+@pytest.fixture
+def receiver():
+    """A webhook on loopback, with its `url` and the `posts` that it got."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers["Content-Length"]))
+            server.posts.append((self.headers["Content-Type"], json.loads(body)))
+            self.send_response(204)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.url, server.posts = f"http://127.0.0.1:{server.server_port}/hook", []
+        threading.Thread(target=server.serve_forever).start()
+        yield server
+        server.shutdown()
+
+
+def test_a_deployed_watch_opens_a_pull_request_and_notifies_of_the_change(
+    hub, home, users_servers, receiver, tmp_path, monkeypatch
 ):
-    api = httpx.Client(base_url=f"{servers.prefect}/api", timeout=60)
-    env = os.environ | {"PREFECT_API_URL": f"{servers.prefect}/api"}
+    for name, value in users_servers.items():
+        monkeypatch.setenv(name, value)
+    log("deployed/arrival", "none", 0.5)
+    api = httpx.Client(base_url=os.environ["PREFECT_API_URL"], timeout=60)
+    env = os.environ | {"SYMAUDIT_NOTIFY_URL": receiver.url}
     deploy = [sys.executable, DEPLOYMENTS / "deploy.py", "--author", "deployed"]
     subprocess.run([*deploy, "--cron", EVERY_TEN_SECONDS], env=env, check=True)
 
@@ -37,7 +62,8 @@ def test_a_deployed_watch_audits_a_new_dataset_and_opens_its_pull_request(
     assert form["required"] == ["sources"]
     assert all(field["description"] for field in form["properties"].values())
     assert "quick" in form["definitions"]["Settings"]["properties"]["effort"]["enum"]
-    [watchdog] = api.post("/automations/filter").json()
+    watchdog, notifier = api.post("/automations/filter", json={"sort": "NAME_ASC"}).json()
+    assert receiver.url not in str(notifier)
     assert watchdog["trigger"]["match_related"] == {"prefect.resource.id": "prefect.tag.symaudit"}
     assert all(each["tags"] == ["symaudit"] for each in deployments.values())
 
@@ -50,7 +76,8 @@ def test_a_deployed_watch_audits_a_new_dataset_and_opens_its_pull_request(
     def passes(*states):
         of_watch = {"deployments": {"id": {"any_": [watch["id"]]}}}
         in_state = {"state": {"type": {"any_": states}}}
-        return prefect_runs(servers, "flow_runs", flow_runs=in_state, **of_watch)
+        query = {"sort": "EXPECTED_START_TIME_DESC", "flow_runs": in_state, **of_watch}
+        return api.post("/flow_runs/filter", json=query).json()
 
     def logs():
         return api.post("/logs/filter", json={"sort": "TIMESTAMP_DESC"}).text
@@ -71,6 +98,10 @@ def test_a_deployed_watch_audits_a_new_dataset_and_opens_its_pull_request(
     assert token not in f"{deployments} {api.get('/work_pools/symaudit').text} {first} {logs()}"
     assert len(pull_requests(hub, "deployed/arrival")) == 1
     assert b"## Symmetry bias" in hub.read("deployed/arrival", "README.md", "refs/pr/1")
+    assert first["name"] == "deployed: watch of deployed/arrival"
+    [(content_type, told)] = wait_for(lambda: receiver.posts, "the notification")
+    assert content_type == "application/json"
+    assert told["text"].startswith("deployed/arrival: was none (m = 0.50), is now strong")
 
 
 def test_cron_serves_passes_with_no_other_set_up(hub, home, tmp_path):

@@ -1,6 +1,7 @@
 """A kind, a test and a setting each reach every output through their table. See tests/toy."""
 
 import json
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -58,7 +59,7 @@ def test_a_toy_kind_test_and_setting_show_everywhere(mlflow_client, tmp_path):
         assert f"{report['slope']['rising']:.0%} rise" in text
         assert "Half of the signals rise by chance." in text
         assert "1 steps at each end were left out." in text
-        assert "--effort quick --trim 1" in text
+        assert "--effort quick --trim 1" in re.sub("</?span>", "", text)
     assert "<h2>Rising signals</h2>" in page
     assert card.startswith(CARD)
     assert "| Slope | Tilted |" in card

@@ -2,9 +2,11 @@
 
 import json
 import shutil
+from itertools import starmap
 from pathlib import Path
 
 import yaml
+from mlflow.entities import Metric, Param
 
 FOLDER = Path(__file__).parent / "release_0_1_0"
 # The address of the stand-in Hub at the time, which the name of a watch's folder depends on.
@@ -26,6 +28,21 @@ def report_path(audit):
 
 def report_json(audit):
     return json.loads(report_path(audit).read_bytes())
+
+
+def log_run(client, experiment, audit, started=None, **params):
+    """Log the run as the release did, but for these parameters."""
+    old = mlflow_run(audit)
+    old["params"] |= params
+    name = old["name"].replace("lab/molecules", old["params"]["source"])
+    tags = old["tags"] | {"mlflow.runName": name}
+    run_id = client.create_run(experiment, started, tags).info.run_id
+    points = [(n, v, 0, step) for n, steps in old["metrics"].items() for step, v in steps.items()]
+    params = list(starmap(Param, old["params"].items()))
+    client.log_batch(run_id, list(starmap(Metric, points)), params)
+    client.log_artifact(run_id, report_path(audit))
+    client.set_terminated(run_id)
+    return run_id
 
 
 def mlflow_run(audit):

@@ -75,7 +75,7 @@ def test_a_new_release_tries_again_what_was_refused_or_given_up(tmp_path, monkey
         memory.write(record)
     assert due(memory, listed) == []
 
-    monkeypatch.setattr("symaudit.tasks.watching.memory._version", lambda: "99.0")
+    monkeypatch.setattr("symaudit.tasks.watching.memory.own_version", lambda: "99.0")
     assert due(memory, listed) == listed[1:]
     assert memory.read("lab/unread").splits == []
 

@@ -25,10 +25,12 @@ class InnerSplits:
     """The splits that show only once an archive, a file or a table of files is open.
 
     required: nothing outside has the name `wanted`, so it must be found here.
+    exploring: any split will do, since only their names are wanted.
     """
 
     wanted: str = "train"
     required: bool = False
+    exploring: bool = False
     found: dict[str, None] = field(default_factory=dict)
     chosen: str | None = None
 
@@ -37,7 +39,7 @@ class InnerSplits:
         names = list(dict.fromkeys(splits))
         self.found |= dict.fromkeys(names)
         if names and self.chosen is None:
-            usual = [] if self.required else ["train", *names[: len(names) == 1]]
+            usual = [] if self.required else ["train", *names[: self.exploring or len(names) == 1]]
             self.chosen = next((name for name in (self.wanted, *usual) if name in names), None)
             if self.chosen is None and self.required:
                 raise unknown_name("split", self.wanted, names)

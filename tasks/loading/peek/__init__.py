@@ -1,7 +1,7 @@
 """A quick look at whether a split holds geometry at all. Most of the Hub is text."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import mkdtemp
@@ -17,6 +17,7 @@ from ..containers.files import DataFile
 from ..errors import NothingToReadError, reading
 from ..formats import IMAGE, PARQUET, TAR, TEXT, ZIP, Format, format_of
 from ..formats.piece import MANY, SplitContext
+from ..limits import PEEK_BYTES
 from ..options import DataOptions
 from ..readers import choose_reader, find_readers
 from ..records import Column, Row
@@ -29,7 +30,7 @@ from ..sources.split_files import SplitFiles, is_visible, main_format, pictures_
 from .heads import glances, head_of
 from .ration import Ration, RationedFile, RationSpent
 
-__all__ = ["Ration", "Unsettled", "peek"]
+__all__ = ["Ration", "Unsettled", "peek", "refuse_text", "require_geometry"]
 
 _TEXT_BYTES = 4096
 _TAR_BYTES = 160 << 10
@@ -50,6 +51,30 @@ def peek(
         _Peek(listing.source, pictures_among(listing.files), options, around).files(files, known)
     except RationSpent:
         raise Unsettled from None
+
+
+def refuse_text(
+    listing: Listing, layout: Layout, config: str, split: str, options: DataOptions
+) -> None:
+    """Before a large download. What a peek leaves open, the rows will settle."""
+    sizes = (listing.files[path].size for path in layout.files(config, split).paths)
+    if listing.location == "hub" and sum(sizes) > PEEK_BYTES:
+        ration = Ration(min(PEEK_BYTES, options.max_download / 100))
+        with suppress(Unsettled):
+            peek(listing, layout, config, split, options, ration)
+
+
+def require_geometry(
+    listing: Listing, layout: Layout, config: str, split: str, options: DataOptions
+) -> None:
+    """For a pass, which downloads nothing on the off chance."""
+    try:
+        peek(listing, layout, config, split, options, Ration(PEEK_BYTES))
+    except Unsettled:
+        raise InputError(
+            f"{listing.source} shows no geometry within 1 MB, which is all that a pass reads to "
+            "find out; if it has some, audit it with `symaudit run`."
+        ) from None
 
 
 @dataclass(frozen=True)

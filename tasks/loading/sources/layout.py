@@ -40,6 +40,9 @@ class Layout:
         marked = [name for name, entry in self._entries.items() if entry.get("default")]
         return next(iter(marked), DEFAULT_CONFIG if DEFAULT_CONFIG in self.configs else None)
 
+    def has_config(self, name: str) -> bool:
+        return name.lower() in map(str.lower, self.configs) or bool(self._under(name))
+
     def config_named(self, name: str) -> str:
         """A config of the card, else a folder, file or pattern within the dataset."""
         for config in sorted(self._entries, key=lambda config: config != name):
@@ -65,9 +68,17 @@ class Layout:
         for spelling in (name, name.lower(), *SPLIT_WORDS.get(usual, ())):
             if spelling in splits:
                 return spelling
-        if [*splits] == ["train"] and _may_hold_splits(self.files(config, "train")):
+        if self.may_hold_splits(config):
             return usual
         raise unknown_name("split", name, splits)
+
+    def may_hold_splits(self, config: str) -> bool:
+        """Whether the names show no split, while the inside of the files could."""
+        if [*self.splits(config)] != ["train"]:
+            return False
+        files = self.files(config, "train")
+        form = files.format
+        return form.holds in ("files", "arrays") or form is JSON or bool(files.sidecars)
 
     def files(self, config: str, split: str) -> SplitFiles:
         """Of a split that only the files can show, those of the whole config."""
@@ -193,10 +204,6 @@ def nothing_readable(where: str, paths: list[str]) -> InputError:
     held = f" (it holds {listed(paths, 5)})" if paths else ""
     readable = ", ".join(known.suffixes[0] for known in FORMATS if known.suffixes)
     return InputError(f"{where} has no data file that can be read{held}; use {readable}.")
-
-
-def _may_hold_splits(files: SplitFiles) -> bool:
-    return files.format.holds in ("files", "arrays") or files.format is JSON or bool(files.sidecars)
 
 
 def _above(sidecar: str, folders: set[str]) -> bool:

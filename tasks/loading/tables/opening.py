@@ -1,7 +1,7 @@
 """A split's files as a table, with all that a user should know of how they were chosen."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
 
 from ....symmetry.results import Caveat
@@ -82,16 +82,26 @@ class OpenSplit:
         return Piece(file, self.around, mates, file.size if file.missing else None)
 
 
-@contextmanager
 def open_split(
-    listing: Listing,
-    layout: Layout,
-    config: str,
-    split: str,
-    request: Request,
-) -> Iterator[OpenSplit]:
-    card, files = layout.entry(config), layout.files(config, split)
+    listing: Listing, layout: Layout, config: str, split: str, request: Request
+) -> AbstractContextManager[OpenSplit]:
     splits = InnerSplits(split, required=split not in layout.splits(config))
+    return _opened(listing, layout, config, splits, request)
+
+
+def splits_within(listing: Listing, layout: Layout, config: str, request: Request) -> list[str]:
+    """Those that show once the files are open."""
+    splits = InnerSplits(exploring=True)
+    with _opened(listing, layout, config, splits, request) as opened:
+        opened.table(request)
+    return list(splits.found) or [splits.wanted]
+
+
+@contextmanager
+def _opened(
+    listing: Listing, layout: Layout, config: str, splits: InnerSplits, request: Request
+) -> Iterator[OpenSplit]:
+    card, files = layout.entry(config), layout.files(config, splits.wanted)
     around = SplitContext(listing.scratch, listing.files, card, splits)
     with ExitStack() as stack:
         found = unpack(files, around, request, stack)

@@ -49,7 +49,7 @@ class Rendered(HTMLParser):
 
 def card_of(*reports, card=b""):
     for each in reports:
-        card = Edit(each).card_after(card)
+        card = Edit([each]).card_after(card)
     return card
 
 
@@ -115,7 +115,7 @@ def test_the_card_depends_only_on_the_entries_left(history):
     original = OWNER.replace(b"\n", b"\r\n")
     card, left = original, {}
     for each, remove in history:
-        card = Edit(each, remove).card_after(card)
+        card = Edit([each], remove).card_after(card)
         left[Key.of(each)] = None if remove else Entry.of(each)
     assert card == write_entries(original, {key: entry for key, entry in left.items() if entry})
 
@@ -216,12 +216,69 @@ def test_a_thousand_classes_keep_the_card_small():
     assert "Highest class, class 999" in visible(card)
 
 
-def test_warnings_are_on_the_card_also_when_entries_are_folded():
-    head = report(warnings=[{"code": "head", "message": "Only the first rows were read."}])
-    card = card_of(*VARIANTS[1:], head).decode()
-    assert "Only the first rows" in re.sub(
-        r"<details>.*?</details>|<!--.*?-->", "", card, flags=re.S
+def folded(card):
+    """The lines that show before anything is opened."""
+    text = re.sub(r"(?s)</summary>.*</details>|<!--.*?-->", "", card.decode())
+    return [line for line in text.splitlines() if line]
+
+
+def lab(config, split, m=0.93, verdict="strong", **more):
+    held = {"other_configs": ["a", "b", "c", "notes"], "other_splits": ["train", "test", "val"]}
+    place = {"config": config, "split": split, **held}
+    return report(dataset=place, **{"global_": whole(m, verdict), "local": []} | more)
+
+
+SIX = [
+    lab("a", "train", 0.5, "none"),
+    lab("a", "test", 0.5, "none", local=[scale(1)]),
+    lab("b", "train", 0.82, "moderate", task=[task("gap", 3.0, "informative", 1e-9)]),
+    lab("b", "test", warnings=[{"code": "head", "message": "Only the first rows were read."}]),
+    lab("c", "train", global_=whole(0.52, "inconclusive", 0.2)),
+    lab("c", "test", 0.5, "none"),
+]
+
+
+def test_six_entries_fold_to_two_sentences_and_one_table_that_leaves_no_split_out():
+    card = card_of(*SIX)
+    heading, found, action, head, _, *rows, fold = folded(card)
+    assert len(folded(card)) <= 25
+    assert heading == "## Symmetry bias"
+    assert found == (
+        "**Of the 6 splits audited, a bias in how the molecules are oriented was found in 2, "
+        "the pose shows in another way in 1, no bias was detected in 2 and the question stays "
+        "open for 1.**"
     )
+    assert action.startswith("For `b` / `train`: compare training with and without")
+    assert head.startswith("| Config | Split | Result | m ")
+    cells = {tuple(row.replace("`", "")[2:].split(" | ")[:3]) for row in rows}
+    assert len(cells) == len(rows)
+    assert cells == {
+        ("a", "train", "No bias detected"),
+        ("a", "test", "No bias detected"),
+        ("b", "train", "At least moderate bias"),
+        ("b", "test", "Strong bias"),
+        ("c", "train", "Inconclusive"),
+        ("c", "test", "No bias detected"),
+        *((config, "val", "Not audited") for config in "abc"),
+        ("notes", "all", "Not audited"),
+    }
+    assert "small patches of them are biased" in rows[1]
+    assert fold.endswith("with 2 notes on the data and the audit")
+    assert Rendered(card.decode()).tags.count("details") == 1
+    assert "Note: Only the first rows were read." in visible(card)
+
+
+def test_many_configs_without_an_entry_share_a_row():
+    card = card_of(*SIX, report(dataset={"other_configs": [f"lab{n}" for n in range(50)]}))
+    *_, last, _ = folded(card)
+    assert len(folded(card)) <= 25
+    assert re.fullmatch(r"\| `lab\d+`, .* and others \|  \| Not audited[ |]*", last)
+
+
+def test_splits_that_agree_share_their_sentence():
+    _, found, action, *_ = folded(card_of(lab("a", "train"), lab("a", "test")))
+    assert found.startswith("**In each of the 2 splits audited: Strong bias in how")
+    assert action.startswith("Training on copies")
 
 
 def test_markup_in_names_changes_nothing_but_text():
@@ -283,5 +340,5 @@ def test_a_card_of_format_1_still_opens():
     stored = Report.read(FROZEN / "report.json")
     assert read_entries(card).keys() == {Key.of(stored)}
     assert Key.of(stored).slug.encode() in card
-    assert Edit(stored).card_after(card) == card
-    assert Edit(stored, remove=True).card_after(card) == OWNER
+    assert Edit([stored]).card_after(card) == card
+    assert Edit([stored], remove=True).card_after(card) == OWNER

@@ -158,7 +158,7 @@ def test_publishers_on_one_machine_take_turns(remote):
 def test_two_machines_that_both_open_one_end_with_one_open(remote, other_group):
     def other_machine():
         repository = Repository(remote.source)
-        edit = Edit(remote.report(group=other_group), files_url=repository.files_url)
+        edit = Edit([remote.report(group=other_group)], files_url=repository.files_url)
         proposal = Proposal(repository, edit, unattended=True)
         while not proposal.advance():
             pass

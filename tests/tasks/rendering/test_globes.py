@@ -16,7 +16,7 @@ def test_rows_along_an_axis_darken_the_one_cell_beside_its_name(name):
     vector = torch.eye(3)["xyz".index(name[1])] * float(f"{name[0]}1")
     drawn = ElementTree.fromstring(globes.globe(cell_counts(vector.expand(100, 3)), ""))
     shaded = (path for path in drawn.iter(f"{SVG}path") if "A" in path.get("d"))
-    darkest = min(shaded, key=lambda path: path.get("stroke"))
+    darkest = min(shaded, key=lambda path: path.get("stroke").partition("#")[2])
     x1, y1, *_, x2, y2 = numbers = list(map(float, re.findall(r"-?[\d.]+", darkest.get("d"))))
     assert len(numbers) == 9
     left, top, wide, high = map(float, re.findall(r"-?[\d.]+", darkest.get("transform")))

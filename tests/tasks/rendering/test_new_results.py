@@ -1,5 +1,7 @@
 """How bits, sources, frames, whole rows and the rest of a dataset are shown and confirmed."""
 
+import re
+
 import pytest
 
 from symaudit.symmetry.audits.advice import correct_for_labels
@@ -66,11 +68,14 @@ def test_a_card_stops_calling_a_config_unaudited_once_it_has_an_entry():
     def audit(config, *others):
         return report(dataset={"config": config, "other_configs": others})
 
+    def not_audited(card):
+        return re.findall(r"(\w+)\s+all\s+Not audited", visible(card))
+
     first = audit("aspirin", "benzene", "ethanol")
-    assert "Not audited: the configs benzene and ethanol." in visible(card_of(first))
+    assert not_audited(card_of(first)) == ["benzene", "ethanol"]
     assert "of the aspirin config: Strong bias" in visible(card_of(first))
     both = card_of(first, audit("benzene", "aspirin", "ethanol"))
-    assert "Not audited: the config ethanol." in visible(both)
+    assert not_audited(both) == ["ethanol"]
     assert card_of(audit("aspirin"), first) == card_of(first)
 
 

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 from markdown_it import MarkdownIt
 
+from symaudit.tasks.card import Entry
 from symaudit.tasks.publishing import discussions
 from symaudit.tasks.publishing.changes import Edit
 from symaudit.tasks.rendering import render_html
@@ -39,8 +40,8 @@ def statements(markup):
 def outputs(audit):
     first, second, rest = summary(audit, {}).split("\n", 2)
     markdown = {
-        "card": Edit(audit).card_after(b"").decode().replace("## Symmetry bias\n", ""),
-        "pull request": discussions.description([audit], "a" * 40, False, None),
+        "card": Edit([audit]).card_after(b"").decode().replace("## Symmetry bias\n", ""),
+        "pull request": discussions.description([Entry.of(audit)], "", "a" * 40, False, None),
         "mlflow": fields.tags(audit).get("mlflow.note.content", ""),
     }
     return {
@@ -136,14 +137,14 @@ def test_no_two_statements_conflict(audit):
     if audit.global_ and audit.global_.verdict not in BIASED:
         assert (", yet " in found) == has_finding(audit)
 
-    tags, card = fields.tags(audit), " ".join(shown["card"])
+    tags, card = fields.tags(audit), "\n".join(shown["card"])
     assert action.startswith("Do not") == ("changed_by_turning" in tags)
     if action.startswith("Do not"):
         assert tags["advice_same_poses"] == tags["advice_any_pose"] == "careful"
     assert action.startswith("Train") <= (tags["advice_same_poses"] == "augment")
     assert shown["card"][0].startswith("In the train split")
     for name in (*audit.dataset.other_configs, *audit.dataset.other_splits):
-        assert re.search(f"Not audited: .*{name}", card)
+        assert re.search(rf"(?m)^.*{name}.* \| Not audited", card)
 
 
 UNSURE = task(verdict="inconclusive", advice="careful")

@@ -146,7 +146,7 @@ def test_the_page_has_the_diagnosis_and_all_six_settings():
     page = render_html(FULL)
     for part in ("Upright along z.", "Mirroring in (0.60, 0.00, 0.80)", "points @ g.T"):
         assert part in page
-    assert re.findall(r"<tr><td>(\w+)</td>.*<td>(\w+)</td><td>([\d.]+) \(", page) == [
+    assert re.findall(r"<tr>\n<td>(\w+)</td>\n.*\n.*>(\w+)</td>\n.*>([\d.]+) \(", page) == [
         ("FF", "stored", "1.00"),
         ("TF", "stored", "0.500"),
         ("averaged", "stored", "0.400"),
@@ -157,8 +157,8 @@ def test_the_page_has_the_diagnosis_and_all_six_settings():
 
 
 def test_patches_of_a_few_atoms_are_not_held_to_the_ceiling_of_whole_rows():
-    assert "best possible" in LocalTest().chart(report(), 720)
-    assert "best possible" not in LocalTest().chart(report(group="permutation"), 720)
+    assert ">possible<" in LocalTest().chart(report(), 720)
+    assert ">possible<" not in LocalTest().chart(report(group="permutation"), 720)
 
 
 @pytest.mark.parametrize("shape", ["full", "images", "order"])
@@ -166,6 +166,18 @@ def test_the_published_report_is_enough_to_draw_the_figure(shape):
     figure = render_figure(SHAPES[shape])
     assert render_figure(Report.model_validate(SHAPES[shape].published())) == figure
     assert len(figure) > len(render_figure(SHAPES[shape].model_copy(update={"portrait": None})))
+
+
+def test_the_figure_brings_its_own_white_and_needs_no_css():
+    figure = render_figure(FULL)
+    assert ElementTree.fromstring(figure)[0].get("fill") == "#ffffff"
+    assert b"var(" not in figure
+
+
+def test_a_name_too_long_for_a_chart_keeps_both_ends():
+    names = {f"first_{'x' * 80}_{n}": 0.6 for n in (1, 2)}
+    chart = GlobalTest().class_chart(report(global_=whole(per_class=classes(**names))).global_, 350)
+    assert re.findall(r">first_x+\u2026x+_(\d)<", chart) == ["1", "2"]
 
 
 def test_the_figure_depends_on_the_results_alone():

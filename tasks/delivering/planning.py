@@ -44,5 +44,8 @@ def plan(
             check_can_publish(splits, publish)
     targets = [target for splits in datasets.values() for target in splits]
     folders = out_folders(out, targets) if out else [None] * len(targets)
-    places = (off_main(target) if pinned[target] else None for target in targets)
-    return list(map(Planned, targets, folders, places))
+    places: dict[Target, str] = {}
+    for splits in datasets.values():
+        if at_a_revision := [target for target in splits if pinned[target]]:
+            places |= off_main(at_a_revision)
+    return list(map(Planned, targets, folders, map(places.get, targets)))

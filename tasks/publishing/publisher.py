@@ -43,15 +43,17 @@ def preview_card(*reports: Report, card_only: bool = False) -> bytes:
     return edit.card_after(card or b"")
 
 
-def off_main(target: Target) -> str | None:
-    """`earlier` or `branch`, unless the main branch on the Hub has this very data now."""
+def off_main(splits: Sequence[Target]) -> dict[Target, str]:
+    """`earlier` or `branch`, for those of one dataset's splits whose data its main branch lacks."""
     from ..runtime import hub
 
-    remote = _repository(target)
-    head = hub.call(remote.head, remote.id)
-    if head == target.revision or has_same_data(target, head):
-        return None
-    return "earlier" if remote.has_on_main(str(target.revision)) else "branch"
+    remote = _repository(splits[0])
+    head, has_on_main = hub.call(remote.head, remote.id), cache(remote.has_on_main)
+    return {
+        split: "earlier" if has_on_main(str(split.revision)) else "branch"
+        for split in splits
+        if head != split.revision and not has_same_data(split, head)
+    }
 
 
 def check_can_publish(targets: Target | Sequence[Target], mode: str | None) -> None:

@@ -5,7 +5,7 @@ from huggingface_hub import HfApi
 
 from symaudit.symmetry.errors import InputError
 from symaudit.tasks.loading import DataOptions, resolve
-from symaudit.tasks.publishing import publish
+from symaudit.tasks.publishing import off_main, publish
 
 from ...reports import report, task, whole
 
@@ -83,3 +83,14 @@ def test_a_split_that_has_changed_or_gone_no_longer_speaks_for_the_dataset(where
     assert ("In the `train` split: Strong" in card, card.count("Out of date; was: ")) == (True, 2)
     assert card_after("train") == card
     assert card_after("test").count("Out of date; was: ") == 1
+
+
+def test_the_splits_of_an_old_revision_share_one_reading_of_the_history(remote):
+    rows = (remote.folder / "rows.csv").rename(remote.folder / "train.csv").read_text()
+    for split in ("validation", "test"):
+        (remote.folder / f"{split}.csv").write_text(rows)
+    _, *moved = splits = resolve(remote.source, DataOptions(split="all"))
+    for target in moved:
+        (remote.folder / f"{target.split}.csv").write_text(rows + rows.partition("\n")[2])
+    assert off_main(splits) == dict.fromkeys(moved, "earlier")
+    assert sum("/commits/" in entry.path for entry in remote.hub.log) == 1

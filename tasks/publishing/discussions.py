@@ -124,7 +124,7 @@ def comment(repository: Repository, pull: PullRequest, text: str) -> None:
 def changed_verdicts(before: Mapping[Key, Entry], after: Iterable[Entry]) -> str:
     """A line for each verdict that is not what it was; empty if there is none."""
     lines = []
-    for entry in sorted(after, key=lambda entry: entry.key.order):
+    for entry in after:
         if (earlier := before.get(entry.key, entry)) != entry:
             changes = summary.differences(earlier.combined(), entry.combined())
             lines += [f"- {summary.title(entry.key)}. {change}" for change in changes]
@@ -140,8 +140,7 @@ def update_comment(before: Mapping[Key, Entry], proposed: Sequence[Entry]) -> st
 
 
 def _findings(entries: Sequence[Entry], news: str) -> str:
-    ordered = sorted(entries, key=lambda entry: entry.key.order)
-    reports, outdated = [e.combined() for e in ordered], {e.key for e in ordered if e.is_outdated}
+    reports, outdated = [e.combined() for e in entries], {e.key for e in entries if e.is_outdated}
     opening = summary.opening(reports, outdated)
     table = summary.table(reports, outdated=outdated) if reports[1:] else ""
     return "\n\n".join(filter(None, [opening, news, table]))

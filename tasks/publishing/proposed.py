@@ -62,11 +62,10 @@ class Proposed:
         return {} if after == card else {CARD: after or None}
 
     def new_entries(self) -> list[Entry]:
-        """Not those that are merely found to be out of date."""
+        """In the card's order. Not those that are merely found to be out of date."""
         held = {key: replace(entry, is_outdated=False) for key, entry in self.on_main.items()}
-        return [
-            e for key, e in self.entries.items() if replace(e, is_outdated=False) != held.get(key)
-        ]
+        ordered = sorted(self.entries.values(), key=lambda entry: entry.key.order)
+        return [e for e in ordered if replace(e, is_outdated=False) != held.get(e.key)]
 
 
 def changes_for(edit: Edit, version: FileReader) -> Changes:

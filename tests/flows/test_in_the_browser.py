@@ -121,7 +121,8 @@ def test_the_first_screen_has_each_latest_verdict_after_a_reload_and_after_back(
 def compare_runs(page):
     page.get_by_test_id("sort-header-t").click()
     expect_rows(page, "lab/small", "lab/moved", "lab/molecules")
-    page.get_by_test_id("search-box").fill("tags.verdict = 'none'")
+    query = "tags.verdict = 'none' and tags.kind = 'molecule' and tags.`group` = 'so3'"
+    page.get_by_test_id("search-box").fill(query)
     page.get_by_test_id("search-box").press("Enter")
     expect_rows(page, "lab/moved none false")
 

@@ -35,6 +35,11 @@ class Data(ABC):
         """Per row, whether it holds a fill value, such as 1e20 or -9999, in place of a number."""
         return np.zeros(len(self), bool)
 
+    @property
+    def side(self) -> int | None:
+        """For rows on a grid: the cells along each axis of the one that they were brought to."""
+        return None
+
     def sizes_in_words(self) -> str:
         return ""
 

@@ -15,6 +15,8 @@ ROLES = tuple(role for kind in KINDS for role in kind.roles)
 MAIN_ROLES = tuple(kind.roles[0] for kind in KINDS if kind.roles)
 # As a config or a split: every one.
 ALL = "all"
+# Less leaves no room for a patch within a row.
+_LEAST_SIDE = 4
 
 
 def names_in(given: str | tuple[str, ...] | None) -> tuple[str, ...]:
@@ -77,6 +79,13 @@ class DataOptions:
         choices=("cartesian", "fractional"),
     )
 
+    side: int | None = setting(
+        None,
+        "the side that images and volumes are reduced to; default: chosen from the data",
+        "N",
+        heading="side {value}",
+    )
+
     def __post_init__(self) -> None:
         # JSON gives lists back, and the options must stay hashable and equal.
         for name, given in vars(self).items():
@@ -86,8 +95,9 @@ class DataOptions:
             ("--rows", self.rows, 1),
             ("--seed", self.seed, 0),
             ("--max-download", self.max_download, 1),
+            ("--side", self.side, _LEAST_SIDE),
         ):
-            if value < least:
+            if value is not None and value < least:
                 raise InputError(f"{flag} is {value}; give at least {least}.")
         check_choices(self)
         self.roles()

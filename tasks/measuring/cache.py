@@ -31,6 +31,7 @@ _READERS = (
     "rdkit",
     "gemmi",
     "pypcd4",
+    "nibabel",
 )
 
 

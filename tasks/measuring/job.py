@@ -106,11 +106,9 @@ def _describe(job: Job, sample: LazySample) -> Description:
 
 def report_of(audit: Audit) -> Report:
     described = audit.described
-    counts = {
-        name: getattr(described, name) for name in ("rows_total", "rows_used", "rows_skipped")
-    }
-    dataset = asdict(audit.sample.target) | counts | {"kind": described.kind}
-    dataset |= {"columns": described.columns, "units": audit.units, "unit_column": described.unit}
+    stated = ("kind", "side", "columns", "rows_total", "rows_used", "rows_skipped")
+    dataset = asdict(audit.sample.target) | {name: getattr(described, name) for name in stated}
+    dataset |= {"units": audit.units, "unit_column": described.unit}
     del dataset["declared"]
     dataset["other_splits"] = list(
         dict.fromkeys([*dataset["other_splits"], *described.inner_splits])

@@ -38,6 +38,7 @@ class Description:
 
     fingerprint: str
     kind: str
+    side: int | None
     group: str
     columns: dict[str, str]
     labels: list[LabelInfo]
@@ -57,7 +58,8 @@ class Description:
         chosen += [f"unit={self.unit}"] if self.unit else []
         rows = f"{self.rows_used:,}{total} rows{skipped}"
         named = inline(", ".join(dict.fromkeys(chosen)))
-        return f"{rows} ({self.kind}); {named}".removesuffix("; ")
+        side = f", side {self.side}" if self.side else ""
+        return f"{rows} ({self.kind}{side}); {named}".removesuffix("; ")
 
 
 class LazySample:
@@ -111,6 +113,7 @@ def describe_rows(rows: LazySample, options: Options) -> Description:
     return Description(
         fingerprint=sample.fingerprint,
         kind=sample.data.kind,
+        side=sample.data.side,
         group=str(group),
         columns=loaded.columns,
         labels=[LabelInfo(label.name, label.kind, _fingerprint(label)) for label in sample.labels],

@@ -58,6 +58,7 @@ class Dataset(Stored):
     `location` is hub, folder or file; `source` is owner/name on the Hub, else an absolute path.
     `fingerprint` is a hash of the data files. `units` counts the independent units.
     `other_configs` and `other_splits` (of this config) name what the audit did not read.
+    `side` is that of the grid which images or volumes were brought to.
     """
 
     source: str
@@ -67,6 +68,7 @@ class Dataset(Stored):
     revision: str | None = None
     fingerprint: str
     kind: str
+    side: int | None = None
     columns: dict[str, str] = Field(default={})
     rows_total: int | None = None
     rows_used: int

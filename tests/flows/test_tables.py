@@ -91,6 +91,7 @@ OTHER_VALUES = {
     "columns": ["positions=moved"],
     "coordinates": "fractional",
     "atoms": "species=C,N,O",
+    "side": 16,
     "group": "o3",
     "effort": "quick",
     "origin": "stored",

@@ -22,6 +22,9 @@ PYTHON = PROGRAMS / "python"
 # With "+cpu" in the version, no index and no local wheel can answer with a CUDA build.
 CPU_TORCH = "torch==2.13.0+cpu"
 CPU_INDEX = "https://download.pytorch.org/whl/cpu"
+# A test runs the advice's lines in torchvision. It stays out of site-packages, since its compiled
+# part fits only one build of torch, and transformers fails beside one that does not import.
+TORCHVISION, APART = "0.28.0", VENV / "apart"
 
 
 def run_module(*arguments: str) -> bool:
@@ -76,6 +79,16 @@ def install(requirement: str, with_uv: bool = False) -> None:
     stamp.write_text(requirement)
 
 
+def install_for_tests(with_uv: bool = False) -> None:
+    install(".[test]", with_uv)
+    if (APART / f"torchvision-{TORCHVISION}.dist-info").exists():
+        return
+    shutil.rmtree(APART, ignore_errors=True)
+    where = ("--no-deps", "--no-compile", "--target", str(APART))
+    if not pip_install(*where, f"torchvision=={TORCHVISION}"):
+        sys.exit("Could not install torchvision for the tests; pip's last lines give the cause.")
+
+
 def hand_over(*command: str) -> int:
     """Become `command` where the system allows it, so that it gets the signals sent to us."""
     if os.name == "posix":
@@ -91,11 +104,11 @@ def main(verb: str = "", *arguments: str) -> int:
         command = ["run", *arguments] if arguments else ["demo"]
         return hand_over(str(PROGRAMS / "symaudit"), *command)
     if verb == "test":
-        install(".[test]")
+        install_for_tests()
         os.chdir(ROOT)
         return hand_over(str(PROGRAMS / "pytest"), *arguments)
     if verb == "install":
-        install(".[test]", with_uv="--uv" in arguments)
+        install_for_tests(with_uv="--uv" in arguments)
         return 0
     print(__doc__)
     return 0 if verb in ("-h", "--help") else 2

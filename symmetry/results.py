@@ -34,6 +34,12 @@ class Recommendation(StrEnum):
     UNKNOWN = "unknown"
 
 
+class AugmentationScope(StrEnum):
+    PRESERVED = "preserved"
+    GROUP = "group"
+    OFF = "off"
+
+
 # The verdicts that claim a bias, ranked. One of unknown strength is at least a weak one.
 BIAS_GRADES: dict[str, int] = {
     BiasVerdict.DETECTED: 1,
@@ -237,6 +243,32 @@ class Diagnosis:
 
 
 @dataclass(frozen=True)
+class TrainerSettings:
+    """`code` is Python to paste, and `brief` its gist, if that can be pasted alone.
+
+    They are not `exact` if the trainer can draw only a subgroup of what was asked.
+    """
+
+    name: str
+    code: str
+    brief: str
+    exact: bool
+
+
+@dataclass(frozen=True)
+class Augmentation(Result):
+    """Settings that switch on these `subgroups`. `text` says what they are for.
+
+    `scope` is preserved (what the diagnosis allows), group (the audited group as well), or off.
+    """
+
+    scope: str
+    subgroups: list[str]
+    text: str
+    trainers: list[TrainerSettings]
+
+
+@dataclass(frozen=True)
 class Advice(Result):
     """augment, careful or unknown: for a model that meets the `same_poses`, and `any_pose`.
 
@@ -247,3 +279,4 @@ class Advice(Result):
     any_pose: str
     text: str
     action: str = ""
+    augmentations: list[Augmentation] = field(default_factory=list)

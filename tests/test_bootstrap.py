@@ -55,6 +55,7 @@ def test_it_stops_if_the_cpu_build_cannot_be_had(bootstrap):
 
 
 def test_uv_comes_after_the_cpu_build_and_only_if_asked_for(bootstrap):
+    (bootstrap.APART / f"torchvision-{bootstrap.TORCHVISION}.dist-info").mkdir(parents=True)
     assert bootstrap.main("install") == 0
     assert len(pip_calls(bootstrap)) == 2
     (bootstrap.ROOT / "pyproject.toml").write_text("second")
@@ -65,6 +66,17 @@ def test_uv_comes_after_the_cpu_build_and_only_if_asked_for(bootstrap):
         "-m pip install uv",
         f"-m uv pip install --python {bootstrap.PYTHON} --editable .[test]",
     ]
+
+
+def test_torchvision_for_the_tests_brings_no_torch_and_stays_apart(bootstrap):
+    older = bootstrap.APART / "torchvision-0.1.dist-info"
+    older.mkdir(parents=True)
+    bootstrap.main("install")
+    assert pip_calls(bootstrap)[-1] == (
+        f"-m pip install --no-deps --no-compile --target {bootstrap.APART} "
+        f"torchvision=={bootstrap.TORCHVISION}"
+    )
+    assert not older.exists()
 
 
 @pytest.mark.parametrize("failing", ["-m pip install uv", "-m uv"])

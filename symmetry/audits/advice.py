@@ -1,14 +1,17 @@
 """What to do, from the verdicts: the paper's flowchart, extended to labels that need the pose."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from ..errors import cut_short
 from ..groups.phrases import Phrases, listed
+from ..kinds.trainers import Trainers
 from ..results import (
+    BIAS_GRADES,
     Advice,
+    Augmentation,
     BiasVerdict,
     Diagnosis,
     GlobalResult,
@@ -18,6 +21,7 @@ from ..results import (
 )
 from ..stats.levels import INFORMATIVE_T, TASK_ALPHA, corrected
 from ..trial.results import Trial, TrialVerdict
+from .augmentations import Choices
 
 # What is left of an informative label whose evidence falls short.
 NO_CLAIM: dict[str, Any] = {
@@ -115,6 +119,12 @@ _AMONG_ALL_POSES = (
     "As no bias was detected overall, augmentation or an equivariant model may hurt whichever "
     "poses the model will meet: compare with and without."
 )
+_COMPARE_THEM = "Compare training with and without them."
+_CAUTIONS = {
+    Link.PREDICTED: _COMPARE_THEM,
+    Link.SUSPECTED: _COMPARE_THEM,
+    Link.UNKNOWN: "Check first that your labels stay true under them.",
+}
 
 
 class Circumstances(NamedTuple):
@@ -124,6 +134,9 @@ class Circumstances(NamedTuple):
     untested: str = "no label was tested"
     already_augmented: bool = False
     trials: Sequence[Trial] = ()
+    trainers: Trainers | None = None
+    group: str = ""
+    warnings: Collection[str] = ()  # their codes
 
 
 def link_of(result: TaskResult) -> Link:
@@ -178,7 +191,25 @@ def advise(
         *_which_augmentation(link, diagnosis, given),
     ]
     action = counsel.action.format(**words)
-    return Advice(counsel.same_poses, counsel.any_pose, " ".join(sentences), action)
+    augmentations = _augmentations(found, link, diagnosis, given)
+    return Advice(counsel.same_poses, counsel.any_pose, " ".join(sentences), action, augmentations)
+
+
+def _augmentations(
+    found: GlobalResult | None, link: Link, diagnosis: Diagnosis | None, given: Circumstances
+) -> list[Augmentation]:
+    if diagnosis is None or given.trainers is None:
+        return []
+    # The diagnosis shares its level among subgroups, and can leave open what the headline found.
+    broken = [*diagnosis.broken, *([given.group] if found and found.verdict in BIAS_GRADES else [])]
+    choices = Choices(given.trainers, given.group, diagnosis.preserved, broken, given.warnings)
+    if link is Link.FALSIFIED:
+        return [choices.nothing()]
+    if link in _CAUTIONS:
+        return [choices.kept(_CAUTIONS[link])]
+    if any(trial.augmentation == TrialVerdict.HURTS for trial in given.trials):
+        return [choices.kept(_COMPARE_THEM)]
+    return [choices.kept(""), *choices.whole()]
 
 
 def _named(tasks: Sequence[TaskResult]) -> str:

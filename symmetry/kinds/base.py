@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..groups.phrases import Phrases
 
 if TYPE_CHECKING:
     from .rows import Rows
+    from .trainers import Trainers
 
 
 class Nouns(NamedTuple):
@@ -47,3 +49,10 @@ class Kind:
     @property
     def rows(self) -> "type[Rows]":
         return import_module(".rows", self.package).ROWS
+
+    @property
+    def trainers(self) -> "Trainers | None":
+        """TRAINERS in its module `trainers`, if it has one. That must not import torch."""
+        if not self.package or not find_spec(".trainers", self.package):
+            return None
+        return import_module(".trainers", self.package).TRAINERS

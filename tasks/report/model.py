@@ -141,6 +141,9 @@ class Report(_Results):
             untested=untested,
             already_augmented=any(warning.code == "turned_copies" for warning in self.warnings),
             trials=self.trials,
+            trainers=vocabulary.kind(self).trainers,
+            group=self.group,
+            warnings=[warning.code for warning in self.warnings],
         )
         advice = advise(self.global_, self.task, self.diagnosis, given)
         return changed(self, advice=stored(Advice).model_validate(advice))

@@ -59,7 +59,10 @@ class DiagnosisTest(SymmetryTest[Diagnosis]):
         return ["a test of single symmetries found a bias"] if is_broken else []
 
     def offers_code(self, report: Report) -> bool:
-        return gravest_link(report.task) is not Link.FALSIFIED
+        """Not where the advice ends in a trainer's settings that do the same."""
+        offered = report.readvised().advice.augmentations[:1]
+        is_covered = any(trainer.exact for each in offered for trainer in each.trainers)
+        return gravest_link(report.task) is not Link.FALSIFIED and not is_covered
 
     def clause(self, report: Report) -> str:
         [found] = self.results(report)

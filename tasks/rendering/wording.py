@@ -5,7 +5,8 @@ and take their other sentences from here too.
 """
 
 from ...symmetry.audits.advice import is_shortcut
-from ...symmetry.results import BIAS_GRADES, Advice, BiasVerdict, GlobalResult
+from ...symmetry.groups.phrases import listed
+from ...symmetry.results import BIAS_GRADES, Advice, Augmentation, BiasVerdict, GlobalResult
 from ..audits import tests_in, vocabulary
 from ..audits.base import Answer, Finding
 from ..audits.bias import is_significant, shown_verdict
@@ -65,6 +66,19 @@ def advice(report: Report) -> Advice:
 def action(report: Report) -> str:
     """What to do, in one sentence."""
     return advice(report).action
+
+
+def trainer_names(report: Report) -> str:
+    return listed([trainer.name for trainer in advice(report).augmentations[0].trainers])
+
+
+def to_paste(augmentation: Augmentation) -> list[str]:
+    """The lines of its settings where there is little room."""
+    lines = []
+    for trainer in augmentation.trainers:
+        where = "" if trainer.brief else ": the code is at the end of the report's advice"
+        lines += [f"# {trainer.name}{where}", *trainer.brief.splitlines()]
+    return lines
 
 
 def evidence(report: Report) -> str:

@@ -10,6 +10,7 @@ GROUPS = {
     "image": ("c4", "d4", "flip"),
 }
 PARTS = {"periodic": ("cell", "contents"), "image": ("frame",)}
+SUBGROUPS = {"image": ("flip", "flip-vertical")}
 TESTS = ("global", "local", "task", "diagnose")
 FLAGS = ("changed_by_turning", "pose_identifies_source")
 SUBGROUP_P = {"preserved": 1.0, "broken": 1e-8, "inconclusive": 0.3}
@@ -56,11 +57,12 @@ def labels(draw, name):
 
 
 @st.composite
-def diagnoses(draw, group, is_biased):
+def diagnoses(draw, group, is_biased, others):
     verdicts = {
         group: draw(one_of(["broken", "inconclusive", *["preserved"] * (not is_biased)])),
         "c2": draw(one_of(["preserved", "inconclusive"])),
     }
+    verdicts = {name: draw(one_of(list(SUBGROUP_P))) for name in others} | verdicts
     tests = [
         {"group": name, "m": 0.6, "p_value": SUBGROUP_P[verdict], "verdict": verdict}
         for name, verdict in verdicts.items()
@@ -97,6 +99,7 @@ def any_report(draw):
         "low_power": "The verdict is open: m is high but not significant; audit more rows.",
         **({"shrunk": "The images were reduced to 32 pixels."} if kind == "image" else {}),
     }
+    subgroups = SUBGROUPS.get(kind, ())
     codes = draw(st.lists(one_of(list(warnings)), unique=True))
     return reports.report(
         group=group,
@@ -112,7 +115,7 @@ def any_report(draw):
         global_=whole,
         local=[draw(biases(ceiling, scale=4, scale_unit=unit))] if "local" in tests else [],
         task=[draw(labels(name)) for name in names],
-        diagnosis=draw(diagnoses(group, is_biased)) if "diagnose" in tests else None,
+        diagnosis=draw(diagnoses(group, is_biased, subgroups)) if "diagnose" in tests else None,
         trials=[reports.trial("cv", a) for a in draw(one_of([(), (), (0.5,), (2.0,)])) if names],
         warnings=[{"code": code, "message": warnings[code]} for code in codes],
     ).readvised()

@@ -17,7 +17,7 @@ from symaudit.tasks.rendering import render_html
 from symaudit.tasks.rendering.summary import summary
 from symaudit.tasks.tracking import fields
 
-from ...reports import report, task, whole
+from ...reports import diagnosis, report, task, whole
 from .generated import any_report
 
 MARKDOWN = MarkdownIt().enable("table")
@@ -27,6 +27,8 @@ RECOMMENDS = (
     r"sound default|augment or use|augment, or use|to augment with|augmenting with|def augment"
     r"|(?<!not )train on copies"
 )
+SWITCHES_ON = r"\bon: |v2\.random|flip(lr|ud)=0\.5|degrees=180|mirrored = \("
+WORDS = {"flip": "left-right", "c4": "quarter turns", "mirror-x": "along x"}
 
 
 def statements(markup):
@@ -60,6 +62,11 @@ def conflicts(audit, lines):
     harmless = [each.verdict == "uninformative" or each in shortcuts for each in audit.task]
     has_rows_left = (data.rows_total or 0) > data.rows_used + data.rows_skipped
     is_biased = audit.global_ is not None and audit.global_.verdict in BIASED
+    verdicts = {each.group: each.verdict for each in getattr(audit.diagnosis, "tests", ())}
+    refuted = {name for name in verdicts if verdicts[name] == "broken"}
+    refuted |= {audit.group} if is_biased else set()
+    # The first settings keep the poses, and others may follow the advice to augment anyway.
+    kept = text.partition("goes further")[0]
 
     def says(pattern):
         return bool(re.search(pattern, text))
@@ -100,6 +107,23 @@ def conflicts(audit, lines):
         "a pose is no mirror image": audit.group in ("o3", "d4", "flip", "mirror-x")
         and says(r"row's pose is (?![^.]*mirror)"),
         "bits without a bias": says(r"bias is at least [\d.]+ bits") and not is_biased,
+        "settings without a diagnosis": not audit.diagnosis and says("these settings|to paste"),
+        "settings that falsify a label": falsified and says(SWITCHES_ON),
+        "a broken symmetry switched on": any(
+            re.search(rf"\bon: [^.]*{WORDS[name]}", kept) for name in refuted & set(WORDS)
+        ),
+        "undecided, yet called broken": "flip" not in refuted and says(r"broken: [^.]*left-right"),
+        "settings without the labels' caution": says(r"\bon: ")
+        and not (harmless and all(harmless))
+        and not says("with and without them|labels stay true under them"),
+        "further than was advised": says("goes further")
+        and not says(
+            r"training on copies [^.]* sound default|(?<!not )(?<!you )train on copies \w"
+        ),
+        "narrower than advised, in silence": says(r"(?m)^train(ing)? on copies")
+        and says(rf"\boff, [^.]*{WORDS.get(audit.group, 'no switch of its own')}")
+        and not says("goes further"),
+        "two recipes for one thing": says("def augment") and says("import v2"),
     }
     return [rule for rule, is_broken in broken.items() if is_broken]
 
@@ -175,6 +199,27 @@ SHRUNK = {"code": "shrunk", "message": "Reduced."}
 )
 def test_each_sentence_of_the_first_release_is_caught(given, sentence):
     assert len(conflicts(report(**given), [sentence])) == 1
+
+
+PHOTOS = {"group": "c4", "dataset": {"kind": "image"}, "diagnosis": diagnosis()}
+
+
+@pytest.mark.parametrize(
+    ("given", "lines"),
+    [
+        ({"diagnosis": None}, ["Settings to paste"]),
+        ({"task": [HEIGHT]}, ["fliplr=0.5 flipud=0.0"]),
+        ({}, ["On: quarter turns."]),
+        ({}, ["Off, as the symmetry is broken: left-right flips."]),
+        ({"task": [UNSURE]}, ["On: left-right flips."]),
+        ({}, ["Before you train on copies, check.", "The augmentation advised goes further."]),
+        ({}, ["Train on copies given random quarter turns.", "Off, as broken: quarter turns."]),
+        ({}, ["def augment(image):", "from torchvision.transforms import v2"]),
+    ],
+)
+def test_settings_that_conflict_with_the_advice_are_caught(given, lines):
+    harmless = {"task": [task(verdict="uninformative")]}
+    assert len(conflicts(report(**PHOTOS | harmless | given), lines)) == 1
 
 
 @pytest.mark.parametrize("verdict", ["none", "strong", "inconclusive"])

@@ -70,7 +70,7 @@ class Entry:
         """The entry of `report` alone. What is bulky stays in the hidden folder."""
         run = Report.model_validate(report.published())
         run = _each(run, lambda test, results: list(map(test.abridged, results)))
-        return cls((changed(run, portrait=None),))
+        return cls((changed(run, portrait=None, advice=changed(run.advice, augmentations=[])),))
 
     @property
     def key(self) -> Key:

@@ -86,6 +86,10 @@ def _section(entries: list[Entry], files_url: str) -> Iterator[str]:
             yield _table(report)
         for topic, text in wording.upshots(report):
             yield f"**{topic}.** {escaping.text(text)}"
+        for each in wording.advice(report).augmentations:
+            yield f"**Trainer settings.** {escaping.text(each.text)}"
+            if lines := wording.to_paste(each):
+                yield "\n".join(["```", *lines, "```"])
         if notes := wording.notes(report):
             yield "\n".join(f"- Note: {escaping.text(note)}" for note in notes)
         yield from _provenance(entry, report, files_url)

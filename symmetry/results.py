@@ -244,7 +244,7 @@ class Diagnosis:
 
 @dataclass(frozen=True)
 class TrainerSettings:
-    """`code` is Python to paste, and `brief` its gist, if that can be pasted alone.
+    """`code` is Python to paste, and `brief` its gist in a line or two.
 
     They are not `exact` if the trainer can draw only a subgroup of what was asked.
     """

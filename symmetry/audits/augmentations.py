@@ -53,6 +53,8 @@ class Choices:
         found = [each for each in self.trainers.settings(on, self.warnings) if each.exact]
         if found:
             text += f" For that, use these instead. On: {self._words(self._largest(on))}."
+        else:
+            text += " No settings here draw exactly that."
         return [Augmentation(AugmentationScope.GROUP, sorted(on), text, found)]
 
     def _allowed(self) -> set[str]:

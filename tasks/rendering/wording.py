@@ -76,8 +76,8 @@ def to_paste(augmentation: Augmentation) -> list[str]:
     """The lines of its settings where there is little room."""
     lines = []
     for trainer in augmentation.trainers:
-        where = "" if trainer.brief else ": the code is at the end of the report's advice"
-        lines += [f"# {trainer.name}{where}", *trainer.brief.splitlines()]
+        limit = "" if trainer.exact else ", which cannot draw all the turns that the data keeps"
+        lines += [f"# {trainer.name}{limit}", *trainer.brief.splitlines()]
     return lines
 
 

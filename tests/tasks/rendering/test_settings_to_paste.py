@@ -48,6 +48,19 @@ def test_the_terminal_the_page_and_the_unfolded_card_hold_them():
     assert "flips_and_turns" not in rest  # nor in its data, which the settings follow from
 
 
+def test_the_terminal_says_when_a_trainer_falls_short():
+    assert "Ultralytics, which cannot" in summary(photos(["c4"], [], global_=None), {})
+    assert "cannot draw" not in summary(photos(), {})
+
+
+@pytest.mark.parametrize(("preserved", "keeps_torch"), [("mirror-x", False), ("c4-z", True)])
+def test_plain_torch_stays_only_for_what_no_trainer_draws(preserved, keeps_torch):
+    audit = photos([preserved], [], group="cube", dataset={"kind": "volume"})
+    page = render_html(audit)
+    assert "inference_allowed_mirroring_axes" in page
+    assert ("def augment" in page) == keeps_torch
+
+
 def test_a_report_that_was_stored_without_them_shows_them():
     stored = json.loads(photos().to_json())
     assert stored["advice"].pop("augmentations")[0]["trainers"][1]["brief"] == FLIPS_ONLY

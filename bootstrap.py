@@ -81,7 +81,7 @@ def install(requirement: str, with_uv: bool = False) -> None:
 
 def install_for_tests(with_uv: bool = False) -> None:
     install(".[test]", with_uv)
-    if (APART / f"torchvision-{TORCHVISION}.dist-info").exists():
+    if any(APART.glob(f"torchvision-{TORCHVISION}*.dist-info")):
         return
     shutil.rmtree(APART, ignore_errors=True)
     where = ("--no-deps", "--no-compile", "--target", str(APART))

@@ -119,11 +119,11 @@ _AMONG_ALL_POSES = (
     "As no bias was detected overall, augmentation or an equivariant model may hurt whichever "
     "poses the model will meet: compare with and without."
 )
-_COMPARE_THEM = "Compare training with and without them."
+_COMPARE_THEM = "Compare training with and without that."
 _CAUTIONS = {
     Link.PREDICTED: _COMPARE_THEM,
     Link.SUSPECTED: _COMPARE_THEM,
-    Link.UNKNOWN: "Check first that your labels stay true under them.",
+    Link.UNKNOWN: "Check first that your labels stay true under that.",
 }
 
 

@@ -33,15 +33,12 @@ class Choices:
             "For a model that meets poses like the stored ones, these settings are meant to keep "
             "the mix of poses as it is."
         ]
-        for heading, names in (
-            ("On", self._largest(on)),
-            ("Off, as the symmetry is broken", broken),
-            ("Off, as the tests left it undecided", undecided),
-        ):
-            if names:
-                sentences.append(f"{heading}: {self._words(names)}.")
-        if self._largest(on):
-            sentences.append(caution or self._untested(on))
+        if largest := self._largest(on):
+            sentences += [f"On: {self._words(largest)}.", caution or self._untested(largest)]
+        if broken:
+            sentences.append(f"Off, as the symmetry is broken: {self._words(broken)}.")
+        if undecided:
+            sentences.append(f"Off, as the tests left it undecided: {self._words(undecided)}.")
         return self._of(AugmentationScope.PRESERVED, on, " ".join(filter(None, sentences)))
 
     def whole(self) -> list[Augmentation]:
@@ -52,7 +49,7 @@ class Choices:
         text = "The augmentation advised above goes further, and may change the mix of poses."
         found = [each for each in self.trainers.settings(on, self.warnings) if each.exact]
         if found:
-            text += f" For that, use these instead. On: {self._words(self._largest(on))}."
+            text += f" To follow it, use these instead. On: {self._words(self._largest(on))}."
         else:
             text += " No settings here draw exactly that."
         return [Augmentation(AugmentationScope.GROUP, sorted(on), text, found)]
@@ -66,10 +63,10 @@ class Choices:
         inner = {each for name in names for each in self.trainers.implied({name}) - {name}}
         return [name for name in names if name not in inner]
 
-    def _untested(self, on: set[str]) -> str:
+    def _untested(self, switches: list[str]) -> str:
         """As many left shoes as right ones are symmetric under a flip, which swaps their labels."""
         tested = self.trainers.implied({self.group})
-        if not (beyond := [name for name in self._largest(on) if name not in tested]):
+        if not (beyond := [name for name in switches if name not in tested]):
             return ""
         return f"The labels were not tested under {self._words(beyond)}: check that they stay true."
 

@@ -20,7 +20,7 @@ class {name}(nnUNetTrainer):
         rotation, dummy_2d, patch_size, mirror_axes = usual
 {body}
         self.inference_allowed_mirroring_axes = mirror_axes
-        rotation = (0, 0)  # without this line, patches turn by up to 30 or 180 degrees
+        rotation = (0, 0)  # without this line, patches turn by up to 180 degrees
         return rotation, dummy_2d, patch_size, mirror_axes"""
 _OF_NIFTI = ('as_read = "zyx"  # nnU-Net reads the axes of NIfTI in reverse',)
 _OF_ARRAYS = (

@@ -115,7 +115,7 @@ def conflicts(audit, lines):
         "undecided, yet called broken": "flip" not in refuted and says(r"broken: [^.]*left-right"),
         "settings without the labels' caution": says(r"\bon: ")
         and not (harmless and all(harmless))
-        and not says("with and without them|labels stay true under them"),
+        and not says("with and without that|labels stay true under that"),
         "further than was advised": says("goes further")
         and not says(
             r"training on copies [^.]* sound default|(?<!not )(?<!you )train on copies \w"

@@ -10,6 +10,7 @@ from .kinds import group_names, scorers
 
 if TYPE_CHECKING:
     from .groups.base import MatrixGroup
+    from .learning.learner import FrozenModel
 
 
 @dataclass(frozen=True)
@@ -82,9 +83,15 @@ class Options:
     protocol: str = _for_whole_rows(
         "paired", "how rows meet their copies", "P", choices=("paired", "paper")
     )
-    scorer: str = _for_whole_rows(
-        "default", "the global test's classifier", "NAME", choices=("default", *scorers())
+    scorer: str = setting(
+        "default",
+        "the classifier of whole rows",
+        "NAME",
+        choices=("default", *scorers()),
+        ignored_by=("local",),
     )
+    # What the scorer runs, if that is a download. This package makes none, so the caller gives it.
+    model: "FrozenModel | None" = None
     device: str | None = setting(
         None, "cpu, cuda, cuda:1; default: CUDA if present", "D", keyed=False, reported=False
     )

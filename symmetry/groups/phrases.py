@@ -67,6 +67,11 @@ PLANAR_GROUPS = {
         "flipping",
         "which of its two mirror images, left or right, is stored",
     ),
+    "so2": _turns("the angles at which the {rows} lie", "turned by random angles"),
+    "o2": _turns_and_mirrors(
+        "the angles at which the {rows} lie, or how they are mirrored",
+        "turned by random angles and flipped",
+    ),
 }
 ORDER_GROUPS = {
     "permutation": Phrases(

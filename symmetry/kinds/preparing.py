@@ -81,7 +81,8 @@ def prepare(sample: Sample, options: Options) -> Prepared:
     arguments = (kind, group, find_device(options.device), Seed(options.seed))
     if sample not in _prepared or _prepared[sample][0] != arguments:
         _prepared[sample] = arguments, _prepare(sample, *arguments)
-    return _prepared[sample][1]
+    prepared = _prepared[sample][1]
+    return replace(prepared, rows=prepared.rows.scored_by(options))
 
 
 def _prepare(

@@ -168,6 +168,14 @@ class Rows(ABC):
         """The same rows, with the order of their points or their origin in sight."""
         return self
 
+    def scored_by(self, options: Options) -> "Rows":
+        """The same rows, for a scorer that changes what every test sees of them."""
+        return self
+
+    def subset(self, data: Any, index: Ids, units: Ids, seed: Seed) -> "Rows":
+        """The rows `index` of `data`, in their `units`, to diagnose. By default prepared anew."""
+        return self.prepare(data.take(index), self.group, self.device, seed).settled(units)
+
     def under(self, group: MatrixGroup) -> "Rows":
         """The same rows, and all that was computed of them, for another group of one dimension."""
         rows = copy(self)

@@ -1,11 +1,14 @@
 """What training needs to know of a scorer, and the parts that scorers are built from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
+
+# From batches of rows, and how many rows they hold, to the (rows, parts, width) features of all.
+FrozenModel = Callable[[Iterator[Tensor], int], Tensor]
 
 
 @dataclass(frozen=True, kw_only=True)

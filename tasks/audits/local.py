@@ -85,13 +85,15 @@ def local_test(sample: Sample, options: Options, progress: Progress) -> list[Loc
 
 def _patches(result: LocalResult, report: Report) -> str:
     """Their size, and what the kind says of it after a warning, such as that rows were shrunk."""
+    if result.scale_unit.startswith("stored"):
+        return _patch_size(result)
     captions = vocabulary.kind(report).captions
     codes = dict.fromkeys(warning.code for warning in report.warnings)
     return " ".join([_patch_size(result), *(captions[c].title for c in codes if c in captions)])
 
 
 def _patch_size(result: LocalResult) -> str:
-    if result.scale_unit == "pixels":
+    if result.scale_unit.endswith("pixels"):
         return f"{result.scale}x{result.scale} pixels"
     unit = result.scale_unit.removesuffix("s") if result.scale == 1 else result.scale_unit
     return f"{result.scale:,} {unit}" if unit else f"size {result.scale:,}"

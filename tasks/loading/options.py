@@ -83,8 +83,8 @@ class DataOptions:
         None,
         "the side that images and volumes are reduced to; default: chosen from the data",
         "N",
-        heading="side {value}",
     )
+    scorer: str = Options.scorer  # declared with the options of the tests; it bears on the side
 
     def __post_init__(self) -> None:
         # JSON gives lists back, and the options must stay hashable and equal.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import GenericAlias
 from typing import Any, TypeVar, get_type_hints
@@ -66,6 +66,7 @@ class Audit:
 
         def call() -> tuple[T, str]:
             from ...symmetry.torch_state import torch_defaults
+            from .pretrained import frozen_model
 
             self.computed |= bool(doing)
             # The rows come first: no GPU should sit idle, yet taken, during a download.
@@ -76,7 +77,8 @@ class Audit:
                 devices.holding(options.device, self.home) as device,
                 terminal.progress(name) if doing else nullcontext(silent) as progress,
             ):
-                return step(sample, options, progress, *given), device
+                with_model = replace(options, model=frozen_model(options.scorer))
+                return step(sample, with_model, progress, *given), device
 
         key = (self.described.fingerprint, keyed(options), arguments)
         returns = get_type_hints(step, localns={"Sample": Sample, "Label": Label})["return"]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import partial
-from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -11,12 +10,12 @@ import torch
 from ase.geometry import cell_to_cellpar
 from torch import Tensor, nn
 
-from ...symmetry.errors import SetupError
 from ...symmetry.kinds.clouds.elements import SYMBOLS
 from ...symmetry.kinds.orders.rows import OrderRows
 from ...symmetry.kinds.rows import Rows
 from ...symmetry.learning.learner import Learner, Recipe, mlp
 from ...symmetry.stats.seeds import Seed
+from .hub_models import fetching
 
 MODEL = "distilbert/distilbert-base-uncased"
 _RECIPE = Recipe(epochs=30, batch=32, learning_rate=1e-3, min_steps=200, max_scored_draws=3)
@@ -96,19 +95,9 @@ def _header(cell: np.ndarray) -> str:
 
 
 def _load(device: torch.device) -> tuple[Any, Any]:
-    if find_spec("transformers") is None:
-        raise SetupError(
-            'The distilbert scorer is an extra; run `pip install ".[distilbert]"` in the clone.'
-        )
-    from transformers import AutoTokenizer, DistilBertModel
-    from transformers.utils import logging
+    with fetching(MODEL, "distilbert"):
+        from transformers import AutoTokenizer, DistilBertModel
 
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
         model = DistilBertModel.from_pretrained(MODEL, use_safetensors=True)
-        return AutoTokenizer.from_pretrained(MODEL), model.to(device).eval()
-    except OSError as error:
-        raise SetupError(
-            f"Could not fetch {MODEL} from the Hub; check the network, or use the default scorer."
-        ) from error
+        tokenizer = AutoTokenizer.from_pretrained(MODEL)
+    return tokenizer, model.to(device).eval()

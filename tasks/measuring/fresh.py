@@ -19,8 +19,8 @@ def fresh_units(both: Loaded, first_rows: Collection[int], options: Options) -> 
     Units are found as in an audit, from a column or as near-copies. Where there are too few to
     split by, a finding describes rows, and so other rows confirm it.
     """
-    # On the CPU, as no GPU is held for this.
-    units = prepare(both.sample, replace(options, device="cpu")).units.ids
+    # On the CPU, as no GPU is held for this. Units are the same for every scorer.
+    units = prepare(both.sample, replace(options, device="cpu", scorer=Options.scorer)).units.ids
     numbers = np.array(both.row_numbers)
     known = np.unique(units[np.isin(numbers, list(first_rows))])
     kept = np.flatnonzero(~np.isin(units, known))

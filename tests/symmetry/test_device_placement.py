@@ -124,6 +124,7 @@ def sample_of(kind):
         ("cloud", "so2-z"),
         ("periodic", "o3"),
         ("image", "d4"),
+        ("image", "o2"),
     ],
 )
 def test_nothing_is_on_the_wrong_device(kind, group, pretended_gpu):

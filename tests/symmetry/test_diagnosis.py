@@ -81,7 +81,8 @@ def test_images_of_which_half_are_flipped():
     rows = made_up_images(1200).changed(lambda image: image[:, :: rng.choice([1, -1])])
     found = run_diagnosis(rows.sample(), QUICK)
     assert found.preserved == ["flip"]
-    assert set(found.broken) == {"d4", "c4", "c2", "flip-vertical"}
+    assert set(found.broken) == {"o2", "so2", "d4", "c4", "c2", "flip-vertical"}
+    assert found.text.endswith("left-right symmetric only.")
 
 
 def test_nothing_is_preserved_without_the_power_to_see_it_broken():
@@ -141,7 +142,21 @@ def test_the_torch_lines_draw_from_the_whole_subgroup(name):
     assert float(drawn.det().mean()) == pytest.approx(float(expected.det().mean()), abs=0.2)
 
 
-@pytest.mark.parametrize("subgroup", OF_IMAGES, ids=lambda subgroup: subgroup.name)
+@pytest.mark.parametrize("subgroup", OF_IMAGES[-2:], ids=lambda subgroup: subgroup.name)
+def test_the_torch_lines_turn_an_oblong_image_by_any_angle(subgroup):
+    image, augment = torch.zeros(2, 21, 31), augmenter(augmenting_code([subgroup], False))
+    image[0, 10, 21] = image[1, 4, 15] = 1
+    places = torch.cartesian_prod(10 - torch.arange(21.0), torch.arange(31.0) - 15).flip(1)
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        dots = torch.stack([augment(image) for _ in range(200)]).flatten(2)
+    g = (dots @ places / dots.sum(2, keepdim=True)).mT / 6
+    torch.testing.assert_close(g @ g.mT, torch.eye(2).expand_as(g), atol=0.1, rtol=0)
+    assert g[:, 0, 0].histc(4, -1, 1).min() > 20
+    assert (g.det() < 0).any() == (subgroup.name == "o2")
+
+
+@pytest.mark.parametrize("subgroup", OF_IMAGES[:-2], ids=lambda subgroup: subgroup.name)
 def test_the_torch_lines_for_images(subgroup):
     image, augment = torch.arange(9.0).view(1, 3, 3), augmenter(augmenting_code([subgroup], False))
     orbit = turn_images(image[None], subgroup.group.members[None])[0]

@@ -56,9 +56,9 @@ def test_a_background_is_no_bar(side):
 
 
 def test_the_frame_is_named_apart_from_the_contents():
-    rows = as_rows([photo(48, 64 - seed % 2, seed)[..., 0] for seed in range(1000)])
+    rows = as_rows([photo(24, 32 - seed % 2, seed)[..., 0] for seed in range(1000)])
     result = audit(rows)
-    assert (result.verdict, codes(result)) == ("none", ["shrunk", "cropped"])
+    assert (result.verdict, codes(result)) == ("none", ["cropped"])
     [frame] = result.parts
     assert (frame.part, frame.verdict, frame.m) == ("frame", "strong", pytest.approx(0.75))
     assert prepared(rows.sample(), "flip").rows.parts() == {}

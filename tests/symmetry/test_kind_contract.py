@@ -9,7 +9,7 @@ import torch
 
 from benchmarks.rows import made_up_images, made_up_molecules
 from symaudit.symmetry.audits.measures.moments import moment_p_value
-from symaudit.symmetry.groups.planar import turn_images
+from symaudit.symmetry.groups.planar import spin_images, turn_images
 from symaudit.symmetry.kinds import KINDS
 from symaudit.symmetry.kinds.clouds.data import Clouds
 from symaudit.symmetry.kinds.clouds.geometry.neighbours import first_points, nearest
@@ -48,8 +48,8 @@ EXAMPLES = {
         moved_clouds,
     ),
     "image": (
-        lambda rng: Images.from_rows(made_up_images(COUNT).data),
-        lambda data, g: Images(turn_images(torch.tensor(data.pixels), g[:, None])[:, 0].numpy()),
+        lambda rng: Images.from_rows(made_up_images(COUNT, side=24).data),
+        lambda data, g: Images(spin_images(torch.tensor(data.pixels), g[:, None])[:, 0].numpy()),
     ),
     "vector": (
         lambda rng: Vectors(rng.normal(size=(COUNT, 3))),
@@ -179,6 +179,8 @@ def test_image_groups_are_the_usual_turns_and_the_left_right_flip():
     assert all(torch.equal(turned[k], image[0, 0].rot90(k)) for k in range(4))
     flipped = turn_images(image, BY_NAME["flip"].members[None])[0, 1, 0]
     assert torch.equal(flipped, image[0, 0].flip(1))
+    members = BY_NAME["d4"].members[None]
+    torch.testing.assert_close(spin_images(image, members), turn_images(image, members))
 
 
 def test_one_huge_row_does_not_pad_the_others():

@@ -68,8 +68,8 @@ def conclude(
 def _generators(preserved: Sequence[Subgroup]) -> list[Subgroup]:
     """The largest first, and then only those that add something."""
     kept: list[Subgroup] = []
-    # The sort is stable, and of the infinite groups the larger ones are tested first.
-    for group in sorted(preserved, key=lambda subgroup: -subgroup.group.size):
+    ranks = {g: (g.group.size, sum(other.within(g) for other in preserved)) for g in preserved}
+    for group in sorted(preserved, key=ranks.__getitem__, reverse=True):
         implying = [*combinations(kept, 1), *combinations(kept, 2)]
         if not any(group.within(*others) for others in implying):
             kept.append(group)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...groups.base import MatrixGroup
 from ...groups.subgroups import Subgroup
 from ...kinds.preparing import check_options, prepare
 from ...kinds.rows import Rows
@@ -39,11 +40,20 @@ class _Search:
         held = sum(getattr(part, "nbytes", 0) for part in vars(sample.data).values())
         self.most_rows = min(most_rows, max(_FEWEST_ROWS, _MOST_BYTES * len(sample) // held))
         self.findings: list[SubgroupEvidence] = []
-        self.experiment = self._experiment(np.arange(len(sample)), self.most_rows)
+        self.tested = self._chosen(np.arange(len(sample)), self.most_rows)
 
     def holds(self, subgroup: Subgroup) -> bool:
-        experiment = replace(self.experiment, rows=self.experiment.rows.under(subgroup.group))
-        seed = self.seed / subgroup.name
+        count = self.prepared.rows.subgroup_count
+        broken = [each for each in self.findings if corrected(each.p_value, 1 / count) <= ALPHA]
+        within = [each for each in broken if each.subgroup.within(subgroup)]
+        # What breaks a subgroup breaks every group around it, which needs no test of its own.
+        found = max(within, key=lambda each: each.m) if within else self._test(subgroup)
+        self.findings.append(replace(found, subgroup=subgroup))
+        self.progress(len(self.findings) / count)
+        return found.p_value > ALPHA
+
+    def _test(self, subgroup: Subgroup) -> SubgroupEvidence:
+        experiment, seed = self._experiment(subgroup.group), self.seed / subgroup.name
         found = measure(experiment, seed, silent)
         p_value, detectable = found.p_value, None
         if p_value > ALPHA:
@@ -53,9 +63,7 @@ class _Search:
             # the group is called preserved only if that test found no bias either.
             p_value = corrected(min(p_value, self.overall.p_value), 1 / 2)
             detectable = detectable if self.overall.verdict == BiasVerdict.NONE else None
-        self.findings.append(SubgroupEvidence(subgroup, found.m, p_value, detectable))
-        self.progress(len(self.findings) / self.prepared.rows.subgroup_count)
-        return p_value > ALPHA
+        return SubgroupEvidence(subgroup, found.m, p_value, detectable)
 
     def set_aside(self) -> Rows | None:
         ranks = shuffled_ranks(self.prepared.units.ids, self.seed / "axis")
@@ -63,21 +71,20 @@ class _Search:
         if tested_units < MIN_UNITS:
             return None
         scouts, _ = self._chosen(np.flatnonzero(ranks >= tested_units), self.most_rows)
-        self.experiment = self._experiment(np.flatnonzero(ranks < tested_units), len(scouts) // 2)
+        self.tested = self._chosen(np.flatnonzero(ranks < tested_units), len(scouts) // 2)
         return scouts
 
     def _chosen(self, allowed: Ids, most: int) -> tuple[Rows, Ids]:
         """At most `most` of the `allowed` rows, and which they are."""
-        whole, units = self.prepared.rows, self.prepared.units.ids
+        units = self.prepared.units.ids
         index = allowed[spread_over_units(units[allowed], most, self.seed)]
-        rows = whole.prepare(self.sample.data.take(index), whole.group, whole.device, self.seed)
-        rows = rows.settled(numbered(units[index]))
-        stored_origin = self.options.origin == "stored"
-        viewed = rows.viewed(ordered=self.options.ordered, stored_origin=stored_origin)
-        return viewed, index
+        view = {"ordered": self.options.ordered, "stored_origin": self.options.origin == "stored"}
+        whole = self.prepared.rows.viewed(**view)
+        rows = whole.subset(self.sample.data, index, numbered(units[index]), self.seed)
+        return rows.viewed(**view), index
 
-    def _experiment(self, allowed: Ids, most: int) -> Experiment:
-        rows, index = self._chosen(allowed, most)
+    def _experiment(self, group: MatrixGroup) -> Experiment:
+        rows, index = self.tested[0].under(group), self.tested[1]
         learner = rows.learner(self.scorer_effort)
         recipe = replace(learner.recipe, min_steps=_MIN_STEPS, max_steps=_MAX_STEPS)
         return Experiment.of(self.prepared, rows, replace(learner, recipe=recipe), index)

@@ -1,4 +1,4 @@
-"""Images under quarter turns and flips."""
+"""Images under turns and flips."""
 
 from ...groups.phrases import PLANAR_GROUPS
 from ..base import Caption, Kind, Nouns
@@ -9,6 +9,7 @@ IMAGES = Kind(
     nouns={"image": Nouns("images")},
     groups=PLANAR_GROUPS,
     roles=("image",),
+    scorers={"pretrained": "The pretrained scorer reads images; use the default."},
     captions={
         "whole": Caption("What the images show", "contents"),
         "frame": Caption("The frame alone", "their frames are aligned"),
@@ -22,8 +23,10 @@ IMAGES = Kind(
             "The frames are aligned, as when most images are wide, or have a bar on one side; the "
             "verdict leaves that out, and concerns only what the images show."
         ),
-        "patches": Caption("Images of more than 32 pixels a side are shrunk to that first."),
+        # For reports that count the pixels of a patch after shrinking, and not as stored.
         "shrunk": Caption("after shrinking to 32 pixels a side"),
+        "o2": Caption("Any angle and flips"),
+        "so2": Caption("Any angle"),
         "d4": Caption("Quarter turns and flips"),
         "c4": Caption("Quarter turns"),
         "c2": Caption("Half turn"),

@@ -9,16 +9,26 @@ from .data import Images
 
 # Less is a few lines of each image.
 _NOTABLE_CUT = 0.05
+# Smaller images, and grey ones that were not shrunk, are mostly drawings and signs.
+_PHOTO_SIDE = 32
+
+SMALL_SCORER = Caveat(
+    "small_scorer",
+    "The default classifier knows nothing of what photos show. With --scorer pretrained (the "
+    "extra `pretrained`), a frozen vision model finds bias that this one misses or underrates.",
+)
 
 
 def storage_caveats(images: Images, blocky: bool) -> Iterator[Caveat]:
-    stored, side = images.typical_side, images.pixels.shape[3]
+    stored, side = images.typical_side, images.side
     if stored > side:
         message = (
             f"The central square of each image, typically {stored:,} pixels a side, was shrunk to "
-            f"{side}. Finer detail was not tested."
+            f"{side}; --side sets that. Only the local test sees finer detail."
         )
         yield Caveat("shrunk", message)
+    if stored > side or (stored >= _PHOTO_SIDE and images.pixels.shape[1] >= 3):
+        yield SMALL_SCORER
     if images.frames is not None and images.bars is not None:
         whole = images.frames + images.bars.reshape(-1, 2, 2).sum(2)
         cut = 1 - np.mean(images.frames.min(1) ** 2 / whole.prod(1))

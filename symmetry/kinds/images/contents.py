@@ -1,9 +1,10 @@
 """An image's contents, apart from its frame. Every step commutes with quarter turns and flips."""
 
 import zlib
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,20 +13,24 @@ from ...errors import InputError
 from ..fill_values import customary_fills
 from .compression import seams_of
 from .padding import unpadded
+from .sides import sides_for
 
-CANVAS_SIDE = 32
+DETAILS, DETAIL_SIDE = 4, 16
+_DETAIL_CANDIDATES = 8
 
 
 @dataclass(frozen=True)
 class Contents:
-    """`pixels` is the (side, side, channels) central square, at most as large as the canvas.
+    """`pixels` is the (side, side, channels) central square, reduced to a side if larger.
 
+    `details` are (count, side, side, channels) patches of it that were cut before that, if any fit.
     `frame` is the height and width that it was cut from, within `bars` at the top, bottom, left and
     right. `layout` is the light in the ninths of all that, if anything was cut off. `filled` tells
     of a fill value, and `seams` of the blocks of compression; shrinking would hide both.
     """
 
     pixels: NDArray[np.float32]
+    details: NDArray[np.float32]
     frame: tuple[int, int]
     filled: bool
     seams: NDArray[np.float32]
@@ -36,17 +41,43 @@ class Contents:
     def is_finite(self) -> bool:
         return bool(np.isfinite(self.pixels).all() and np.isfinite(self.layout).all())
 
+    def recoloured(self, change: Callable[[NDArray[Any]], NDArray[Any]]) -> Self:
+        """`change` works on the last axis, and is linear, so that it commutes with shrinking."""
+        return replace(self, pixels=change(self.pixels), details=change(self.details))
 
-def contents_of(image: ArrayLike) -> Contents:
+    def reduced(self, side: int) -> Self:
+        return replace(self, pixels=resized(self.pixels, min(side, len(self.pixels))))
+
+
+def contents_of(image: ArrayLike, side: int | None = None) -> Contents:
     pixels = np.asarray(image)
     if pixels.ndim not in (2, 3) or not pixels.size:
         raise InputError(f"An image has shape {pixels.shape}; give (height, width[, channels]).")
     filled = pixels.dtype.kind in "if" and bool(customary_fills(pixels).any())
     picture, bars = unpadded(pixels := np.atleast_3d(pixels))
     square = _central_square(picture)
-    small = resized(square, min(len(square), CANVAS_SIDE))
+    small = resized(square, min(len(square), side or sides_for().most))
     layout = _ninths(pixels) if square.size < pixels.size else np.zeros((3, 3), np.float32)
-    return Contents(small, picture.shape[:2], filled, seams_of(square), bars, layout)
+    details = _details(square)
+    return Contents(small, details, picture.shape[:2], filled, seams_of(square), bars, layout)
+
+
+def _details(square: NDArray[Any]) -> NDArray[np.float32]:
+    """The liveliest of some patches at random places. A small image gives none.
+
+    Places and liveliness both go by discs, so that no angle is favoured.
+    """
+    if len(square) <= 2 * DETAIL_SIDE:
+        return np.zeros((0, DETAIL_SIDE, DETAIL_SIDE, square.shape[2]), np.float32)
+    distances, angles = np.random.default_rng(_lot(square)[0]).random((2, _DETAIL_CANDIDATES))
+    reach = (len(square) - DETAIL_SIDE) / 2
+    places = reach * distances**0.5 * np.exp(2j * np.pi * angles)
+    corners = np.rint(reach + np.stack([places.real, places.imag], 1)).astype(int)
+    found = np.array([square[y : y + DETAIL_SIDE, x : x + DETAIL_SIDE] for y, x in corners], float)
+    disc = np.hypot(*np.indices(found.shape[1:3]) - (DETAIL_SIDE - 1) / 2) < DETAIL_SIDE / 2
+    with np.errstate(all="ignore"):  # such a row is refused later
+        lively = np.argsort(-found[:, disc].std(1).sum(1), kind="stable")
+        return found[lively[:DETAILS]].astype(np.float32)
 
 
 def _ninths(pixels: NDArray[Any]) -> NDArray[np.float32]:
@@ -82,10 +113,10 @@ def _lot(pixels: NDArray[Any]) -> tuple[int, bytes]:
 
 
 def resized(square: NDArray[Any], side: int) -> NDArray[np.float32]:
-    """(side, side, channels), each pixel the mean of the area that it covers."""
+    """(side, side, channels), each pixel the mean of the area that it covers, or interpolated."""
     if len(square) == side:
         return square.astype(np.float32)
-    shares = _overlaps(len(square), side)
+    shares = (_overlaps if side < len(square) else _slopes)(len(square), side)
     # Band by band, so that a large photograph is never held in floats all at once.
     bands = np.moveaxis(square, 2, 0)
     return np.stack([shares @ band.astype(np.float32) @ shares.T for band in bands], 2)
@@ -98,3 +129,10 @@ def _overlaps(length: int, side: int) -> NDArray[np.float32]:
     starts = np.arange(side)[:, None]
     covered = np.minimum(edges[1:], starts + 1) - np.maximum(edges[:-1], starts)
     return covered.clip(min=0).astype(np.float32)
+
+
+@lru_cache(maxsize=256)
+def _slopes(length: int, side: int) -> NDArray[np.float32]:
+    """The same for enlarging, where areas would draw each pixel as a square along the axes."""
+    places = ((np.arange(side) + 0.5) * length / side - 0.5).clip(0, length - 1)
+    return (1 - np.abs(places[:, None] - np.arange(length))).clip(min=0).astype(np.float32)

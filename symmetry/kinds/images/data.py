@@ -1,7 +1,7 @@
-"""Images as they were stored, reduced to one canvas."""
+"""Images as they were stored, reduced to one side."""
 
 from base64 import b64encode
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -12,14 +12,19 @@ from ...errors import InputError
 from ...sample import Data, shape_range
 from ..figures import Picture
 from ..fill_values import absurd
-from .contents import Contents, contents_of, resized
+from .contents import DETAIL_SIDE, DETAILS, Contents, contents_of, resized
+from .sides import Sides, sides_for
+
+# Enough to recognize a photo, and 16 kB in a report.
+_PICTURE_SIDE = 64
 
 
 @dataclass(frozen=True)
 class Images(Data):
     """pixels: (rows, channels, side, side) float32, the central square of each image.
 
-    The other fields hold those of each row's `Contents`.
+    The other fields hold those of each row's `Contents`. `details` are (rows, count, channels,
+    side, side), NaN for a row that has none, and None unless the typical image was shrunk.
     """
 
     pixels: NDArray[np.float32]
@@ -28,28 +33,16 @@ class Images(Data):
     seams: NDArray[np.float32] | None = None
     bars: NDArray[np.int64] | None = None
     layouts: NDArray[np.float32] | None = None
+    details: NDArray[np.float32] | None = None
     kind = "image"
 
-    @classmethod
-    def from_rows(cls, images: Iterable[ArrayLike]) -> Self:
+    @staticmethod
+    def from_rows(images: Iterable[ArrayLike], sides: Sides | None = None) -> "Images":
         """Take (height, width) or (height, width, channels) arrays of any size, one at a time."""
-        return cls.from_contents([contents_of(image) for image in images])
-
-    @classmethod
-    def from_contents(cls, rows: Sequence[Contents]) -> Self:
-        if not rows:
-            raise InputError("There are no images; give one (height, width) array per row.")
-        side = max(len(row.pixels) for row in rows)
-        counts = {row.pixels.shape[2] for row in rows}
-        if len(counts - {1}) > 1:
-            raise InputError(f"The images have {sorted(counts)} channels; give them one mode.")
-        pixels = np.empty((len(rows), max(counts), side, side), np.float32)
-        for number, row in enumerate(rows):
-            pixels[number] = resized(row.pixels, side).transpose(2, 0, 1)
-            if not row.is_finite:
-                raise InputError(f"Row {number} has a pixel that is not finite; drop that row.")
-        marks = zip(*((r.frame, r.filled, r.seams, r.bars, r.layout) for r in rows), strict=True)
-        return cls(pixels, *map(np.array, marks))
+        album = Album(sides or sides_for())
+        for image in images:
+            album.add(contents_of(image, album.side))
+        return album.finish()
 
     def __len__(self) -> int:
         return len(self.pixels)
@@ -58,9 +51,13 @@ class Images(Data):
         return replace(self, **{k: v[index] for k, v in vars(self).items() if v is not None})
 
     @property
+    def side(self) -> int:
+        return self.pixels.shape[3]
+
+    @property
     def typical_side(self) -> int:
         """Of the central squares, before they were shrunk."""
-        return self.pixels.shape[3] if self.frames is None else int(np.median(self.frames.min(1)))
+        return self.side if self.frames is None else _typical(self.frames)
 
     def sizes_in_words(self) -> str:
         return "" if self.frames is None else f"{shape_range(self.frames)} pixels"
@@ -70,8 +67,58 @@ class Images(Data):
         return absurd(largest) | (False if self.filled is None else self.filled)
 
 
+class Album:
+    """Gathers images whose number is not known beforehand, though it decides their side."""
+
+    def __init__(self, sides: Sides) -> None:
+        self.sides = sides
+        self.rows: list[Contents] = []
+
+    @property
+    def side(self) -> int:
+        """What the next image is to be reduced to."""
+        return self.sides.held(len(self.rows) + 1)
+
+    def add(self, row: Contents) -> None:
+        before = self.side
+        self.rows.append(row)
+        self.sides.check(len(self.rows), len(row.pixels))
+        if self.side < before:
+            self.rows = [each.reduced(self.side) for each in self.rows]
+
+    def finish(self) -> Images:
+        if not (rows := self.rows):
+            raise InputError("There are no images; give one (height, width) array per row.")
+        counts = {row.pixels.shape[2] for row in rows}
+        if len(counts - {1}) > 1:
+            raise InputError(f"The images have {sorted(counts)} channels; give them one mode.")
+        frames = np.array([row.frame for row in rows])
+        side = min(self.sides.for_rows(len(rows)), stored := _typical(frames))
+        pixels = np.empty((len(rows), max(counts), side, side), np.float32)
+        for number, row in enumerate(rows):
+            pixels[number] = resized(row.pixels, side).transpose(2, 0, 1)
+            if not row.is_finite:
+                raise InputError(f"Row {number} has a pixel that is not finite; drop that row.")
+        marks = zip(*((r.frame, r.filled, r.seams, r.bars, r.layout) for r in rows), strict=True)
+        images = Images(pixels, *map(np.array, marks))
+        return replace(images, details=self._details(max(counts))) if stored > side else images
+
+    def _details(self, channels: int) -> NDArray[np.float32]:
+        shape = (len(self.rows), DETAILS, channels, DETAIL_SIDE, DETAIL_SIDE)
+        details = np.full(shape, np.nan, np.float32)
+        for number, row in enumerate(self.rows):
+            details[number, : len(row.details)] = row.details.transpose(0, 3, 1, 2)
+        return details
+
+
+def _typical(frames: NDArray[np.int64]) -> int:
+    return int(np.quantile(frames.min(1), 0.5, method="higher"))
+
+
 def pictures(pixels: NDArray[np.floating]) -> list[Picture]:
     """(pictures, channels, side, side), all on one scale from the darkest value to the lightest."""
     shown = pixels[:, : 3 if pixels.shape[1] >= 3 else 1].transpose(0, 2, 3, 1)
+    if shown.shape[1] > _PICTURE_SIDE:
+        shown = np.stack([resized(picture, _PICTURE_SIDE) for picture in shown])
     levels = np.rint(255 * (shown - shown.min()) / (np.ptp(shown) or 1)).astype(np.uint8)
     return [Picture(len(picture), b64encode(picture.tobytes()).decode()) for picture in levels]

@@ -4,10 +4,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import adaptive_avg_pool2d
 
-from ...groups.base import Group
-from ...groups.planar import turn_images
+from ...groups.base import Group, MatrixGroup
+from ...groups.planar import eighth_turns, turn_images
 from ...stats.seeds import Seed
 from ..whole_rows import WholeRows, over_orbit
+from .sheet import Sheet
 
 _SIDE, _COARSE_SIDE = 8, 3
 # Shares of an image's strongest contrast. Its object ends where a line of pixels stays below them.
@@ -39,6 +40,16 @@ def whole_images(pixels: Tensor, group: Group, elements: Tensor, seed: Seed) -> 
         [*tones, over_orbit(measures, group, len(pixels), seed, pixels.device)], 1
     )
     return WholeRows(invariants, measures(elements), [turn_images(small, elements).flatten(2)])
+
+
+def whole_discs(sheet: Sheet, index: Tensor, group: MatrixGroup, elements: Tensor) -> WholeRows:
+    pixels, elements = sheet.clean[index], sheet.tilted(elements, index)
+    all_round = eighth_turns(group).to(elements).expand(len(index), -1, -1, -1)
+    orbit, measures = (sheet.coarse(pixels, poses, _COARSE_SIDE) for poses in (all_round, elements))
+    tones = torch.std_mean(pixels, (2, 3), correction=0)
+    invariants = torch.cat([*tones, *torch.std_mean(orbit, 1, correction=0)], 1)
+    small = sheet.coarse(pixels.mean(1, keepdim=True), elements, _SIDE)
+    return WholeRows(invariants, measures, [small])
 
 
 def _lines(grey: Tensor, ink: Tensor) -> Tensor:

@@ -1,88 +1,64 @@
 """Images as the tests see them."""
 
-import math
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import replace
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import torch
-from torch import Tensor, nn
-from torch.nn.functional import adaptive_avg_pool2d, normalize
+from torch import Tensor
 
-from ...groups.base import MatrixGroup, turn
-from ...groups.planar import PLANAR, pixel_grid, turn_images
-from ...learning.learner import Learner, Recipe
+from ...errors import InputError
+from ...groups.base import MatrixGroup
+from ...groups.planar import PLANAR, on_the_grid, spin_images
+from ...learning.learner import FrozenModel, Learner
 from ...options import Options
-from ...results import Caveat
 from ...stats.copies import CopyDescriptor
 from ...stats.ids import Ids
-from ...stats.seeds import Seed, normal, uniform
+from ...stats.seeds import Seed
 from ..rows import Arrays, Frames, Patches, Rows, SubgroupSearch
 from ..trial_inputs import TrialInputs
 from ..vectors.rows import VectorRows
-from ..whole_rows import WholeRows
+from ..whole_rows import WholeRows, over_orbit
 from . import fingerprints
 from .arrays import images_from
-from .caveats import offset_caveat, storage_caveats
+from .caveats import SMALL_SCORER, offset_caveat, storage_caveats
 from .compression import has_corner_blocks
+from .contents import DETAIL_SIDE
 from .data import Images, pictures
+from .edges import posed_edges
+from .features import Features
 from .frames import Surroundings
 from .offset import find_offset, is_balanced, recentred
-from .predictor import whole_images
+from .patches import cut_patches
+from .pointers import image_frames, image_landmarks, leans
+from .predictor import whole_discs, whole_images
+from .scorer import image_learner
+from .sheet import LEAST_SIDE_OF_DISC, Sheet
 from .subgroups import OF_IMAGES
-from .trial import Pictures
+from .trial import FeatureInputs, Pictures
 
-EFFORTS = {
-    "quick": (8, Recipe(epochs=2, batch=32, learning_rate=6e-3, max_steps=1000)),
-    "standard": (16, Recipe(epochs=5, batch=32, learning_rate=4e-3, min_steps=120)),
-    "thorough": (32, Recipe(epochs=15, batch=32, learning_rate=3e-3, min_steps=400)),
-}
 # As shares of the pixels' spread. Noise hides the marks that storage leaves on one side of an
 # image, and it takes far more to hide JPEG blocks that were not shrunk.
 _NOISE, _BLOCK_NOISE = 0.3, 1.5
-# A crop that varies by less than this is all noise; a channel, all float32 rounding.
-_BLANK, _CONSTANT = 0.1, 1e-5
-_COARSE_SIDE = 4
-_CROP_SIDES = (4, 8, 16)
-_CROP_CANDIDATES = 4
-_MAX_CROPS_PER_ROW = 8
+# Shrinking averages those marks away, as it would noise. What is left is kept this high.
+_LEAST_NOISE = 0.05
+# A channel that varies by less than this is all float32 rounding.
+_CONSTANT = 1e-5
+_PATCH_SIDES = (4, 8, 16)
+_SHOWN_POSES = 64
 
 
-def _standardized(pixels: Tensor) -> Tensor:
+def _standardize(pixels: Tensor, *others: Tensor) -> list[Tensor]:
+    """(..., channels, side, side) tensors, all on the scale of the first."""
     # First by the largest value, whose square could leave the range of float32.
-    pixels = pixels / pixels.abs().amax((0, 2, 3), keepdim=True).clamp(min=1e-37)
-    spread, mean = torch.std_mean(pixels, (0, 2, 3), keepdim=True, correction=0)
+    largest = pixels.abs().amax((0, 2, 3), keepdim=True).clamp(min=1e-37)
+    scaled = [each / largest for each in (pixels, *others)]
+    spread, mean = torch.std_mean(scaled[0], (0, 2, 3), keepdim=True, correction=0)
     # All that varies in a constant channel, such as alpha, is the rounding error of resizing.
-    return pixels.sub_(mean).div_(spread.where(spread > _CONSTANT * mean.abs(), torch.inf))
-
-
-class ImageScorer(nn.Module):
-    def __init__(self, channels: int, side: int, width: int) -> None:
-        super().__init__()
-        stride = 2 if side > 8 else 1
-        last = math.ceil(math.ceil(side / stride) / 2)
-        self.layers = nn.Sequential(
-            nn.Conv2d(channels, width, 2 * stride + 1, stride, stride),
-            nn.ReLU(),
-            nn.Conv2d(width, 2 * width, 3, 2, 1),
-            nn.ReLU(),
-            nn.Flatten(),
-            nn.Linear(2 * width * last**2, 4 * width),
-            nn.SiLU(),
-            nn.Linear(4 * width, 1),
-        )
-        # A plain lean of the light is learned in a few steps here, and slowly by the layers.
-        self.coarse = nn.Parameter(torch.zeros(channels * min(_COARSE_SIDE, side) ** 2))
-
-    def forward(self, pixels: Tensor, elements: Tensor) -> Tensor:
-        turned = turn_images(pixels, elements).flatten(0, 1)
-        small = adaptive_avg_pool2d(pixels, min(_COARSE_SIDE, pixels.shape[3]))
-        small = small - small.mean((2, 3), keepdim=True)
-        small = 2 * small / (small.square().mean((1, 2, 3), keepdim=True) + 1e-12).sqrt()
-        lean = turn_images(small, elements).flatten(2) @ self.coarse
-        return self.layers(turned).view(elements.shape[:2]) + lean
+    spread = spread.where(spread > _CONSTANT * mean.abs(), torch.inf)
+    return [each.sub_(mean).div_(spread) for each in scaled]
 
 
 class ImageRows(Rows):
@@ -90,145 +66,183 @@ class ImageRows(Rows):
     subgroup_count = len(OF_IMAGES)
     group: MatrixGroup
 
-    def __init__(self, pixels: Tensor, group: MatrixGroup, noise: float, seed: Seed) -> None:
-        self.clean, self.group, self.device = pixels, group, pixels.device
-        self.noise, self.seed = noise, seed
-        self.pixels = normal(seed.on(self.device), *pixels.shape).mul_(noise).add_(pixels)
-        # Before an offset was taken out of `clean`.
-        self.stored = pixels
+    def __init__(self, square: Sheet, group: MatrixGroup) -> None:
+        self.square, self.group, self.device = square, group, square.clean.device
+        # Before an offset was taken out of `square`.
+        self.stored = square
         self.surroundings: Surroundings | None = None
         self.shrinking = 1.0
+        self.details: Tensor | None = None
+        self.features: Features | None = None
+        # Shared by all copies, so that no test computes what another has.
+        self._features: dict[tuple[Sheet, FrozenModel], Features] = {}
 
     @classmethod
     def prepare(cls, images: Images, group: MatrixGroup, device: torch.device, seed: Seed) -> Self:
-        pixels = _standardized(torch.as_tensor(images.pixels, device=device))
+        given = (part for part in (images.pixels, images.details) if part is not None)
+        pixels, *details = _standardize(*(torch.as_tensor(part, device=device) for part in given))
+        shrinking = images.typical_side / images.side
         blocky = images.seams is not None and has_corner_blocks(images.seams)
-        rows = cls(pixels, group, _BLOCK_NOISE if blocky else _NOISE, seed)
+        noise = _BLOCK_NOISE if blocky else max(_NOISE / shrinking, _LEAST_NOISE)
+        rows = cls(Sheet(pixels, noise, seed), group)
         rows.surroundings = Surroundings.of(images, seed / "frames", device)
-        rows.shrinking = images.typical_side / pixels.shape[3]
+        rows.shrinking, rows.details = shrinking, next(iter(details), None)
         rows.caveats = tuple(storage_caveats(images, blocky))
         return rows
 
-    def _with(self, pixels: Tensor, caveats: tuple[Caveat, ...]) -> "ImageRows":
-        rows = ImageRows(pixels, self.group, self.noise, self.seed)
-        rows.stored, rows.surroundings, rows.caveats = self.stored, self.surroundings, caveats
+    @classmethod
+    def check(cls, data: Images, group: MatrixGroup, options: Options) -> None:
+        if group.members is None and data.side < LEAST_SIDE_OF_DISC:
+            raise InputError(
+                f"Images of {data.side} pixels a side are too small to turn by any angle; "
+                f"choose the group {on_the_grid(group).name}."
+            )
+
+    @property
+    def sheet(self) -> Sheet:
+        return self.square.disc if self.group.members is None else self.square
+
+    def _on(self, square: Sheet, model: FrozenModel | None) -> Self:
+        rows = copy(self)
+        rows.square = square
+        if model is not None:
+            rows.features = self._features.setdefault((square, model), Features(square, model))
+        return rows
+
+    def scored_by(self, options: Options) -> Rows:
+        if options.scorer == "default":
+            return self
+        if options.model is None:
+            raise InputError(
+                "The pretrained scorer needs a download; use it through `symaudit run`."
+            )
+        rows = self._on(self.square, options.model)
+        rows.caveats = tuple(each for each in self.caveats if each != SMALL_SCORER)
         return rows
 
     def settled(self, units: Ids) -> Rows:
         """Turned about the centre of the contents, if that is all that makes them lopsided."""
-        seed = self.seed / "offset"
-        if (offset := find_offset(self.stored, units, self.group, seed)) is None:
+        stored, seed, group = self.stored, self.stored.seed / "offset", on_the_grid(self.group)
+        if (offset := find_offset(stored.clean, units, group, seed)) is None:
             return self
-        caveat = offset_caveat(*(part * self.shrinking for part in offset))
-        rows = self._with(recentred(self.stored, offset), (*self.caveats, caveat))
+        rows = self._on(Sheet(recentred(stored.clean, offset), stored.noise, stored.seed), None)
+        rows.caveats += (offset_caveat(*(part * self.shrinking for part in offset)),)
         # With the noise that the tests see.
-        return rows if is_balanced(rows.pixels, units, self.group, seed) else self
+        return rows if is_balanced(rows.square.noisy, units, group, seed) else self
 
     def viewed(self, *, ordered: bool, stored_origin: bool) -> Rows:
-        if not stored_origin or self.stored is self.clean:
+        if not stored_origin or self.stored is self.square:
             return self
-        return self._with(self.stored, tuple(c for c in self.caveats if c.code != "offset"))
+        rows = self._on(self.stored, self.features.model if self.features else None)
+        rows.caveats = tuple(each for each in self.caveats if each.code != "offset")
+        return rows
+
+    def subset(self, data: Images, index: Ids, units: Ids, seed: Seed) -> Rows:
+        taken = torch.as_tensor(index, device=self.device)
+        rows = ImageRows(Sheet(self.square.clean[taken], self.square.noise, seed), self.group)
+        rows.features = self.features and self.features.take(taken)
+        return rows
 
     def parts(self) -> dict[str, Rows]:
-        directions = self.surroundings.directions(self.group) if self.surroundings else None
-        return {} if directions is None else {"frame": VectorRows(directions, self.group)}
+        group = on_the_grid(self.group)
+        directions = self.surroundings.directions(group) if self.surroundings else None
+        return {} if directions is None else {"frame": VectorRows(directions, group)}
 
     @classmethod
     def from_arrays(cls, given: Arrays) -> tuple[Images, Any] | None:
         return images_from(given)
 
     def __len__(self) -> int:
-        return len(self.pixels)
+        return len(self.square.clean)
 
     def learner(self, effort: str) -> Learner:
-        width, recipe = EFFORTS[effort]
-        _, channels, side, _ = self.pixels.shape
-        return Learner((self.pixels,), partial(ImageScorer, channels, side, width), recipe)
+        if self.features:
+            return self.features.learner(self.group, effort)
+        return image_learner(self.sheet, effort)
 
     def search_subgroups(self, search: SubgroupSearch) -> None:
         for subgroup in OF_IMAGES:
-            search.holds(subgroup)
+            if subgroup.group.members is not None or self.square.side >= LEAST_SIDE_OF_DISC:
+                search.holds(subgroup)
 
     def trial_inputs(self, seed: Seed) -> TrialInputs:
-        return Pictures(self.stored, self.group)
+        rows = self.viewed(ordered=False, stored_origin=True)
+        assert isinstance(rows, ImageRows)
+        frames = rows.frames(seed).elements if rows.sheet.is_disc else None
+        if rows.features:
+            return FeatureInputs(self.group, frames, rows.features)
+        return Pictures(self.group, frames, rows.sheet)
 
     def pose_figures(
         self, data: Images, units: Ids, options: Options, seed: Seed
     ) -> dict[str, Any]:
-        stored = torch.from_numpy(data.pixels.mean(0, np.float64, keepdims=True))
-        assert self.group.members is not None
-        turned = turn_images(stored, self.group.members[None]).mean(1)
-        return {"means": pictures(torch.cat([stored, turned]).numpy())}
+        stored = torch.from_numpy(data.pixels.mean(0, np.float64, keepdims=True)).float()
+        poses = self.group.orbits(1, _SHOWN_POSES, seed.on("cpu"))
+        return {"means": pictures(torch.cat([stored, spin_images(stored, poses).mean(1)]).numpy())}
 
     def example(self, data: Images, row: int, seed: Seed) -> dict[str, Any]:
         return {"picture": pictures(data.pixels[[row]])[0]}
 
-    def _pooled(self, pixels: Tensor, side: int) -> Tensor:
-        return adaptive_avg_pool2d(pixels, min(side, pixels.shape[3]))
-
     def moments(self, index: Tensor, elements: Tensor) -> list[Tensor]:
-        small = (self._pooled(self.pixels[index], side) for side in (3, 8))
-        return [turn_images(pixels, elements).flatten(2) for pixels in small]
+        sheet = self.sheet
+        elements, pixels = sheet.tilted(elements, index), sheet.noisy[index]
+        grain = posed_edges(sheet.edges[index].mean((2, 3), keepdim=True), elements, sheet.move)
+        return [*(sheet.coarse(pixels, elements, side) for side in (3, 8)), grain.flatten(2)]
 
     def frames(self, seed: Seed) -> Frames:
-        """The element whose inverse scores best under a random network on the blurred image."""
-        small = self._pooled(self.clean, 4)
-        members = self.group.whole(self.device)
-        assert members is not None
-        generator = seed.on("cpu")
-        hidden = normal(generator, small[0].numel(), 32).to(small) / small[0].numel() ** 0.5
-        views = turn_images(small, members.mT.expand(len(small), -1, -1, -1)).flatten(2)
-        scores = (views @ hidden).tanh() @ normal(generator, 32).to(small)
-        # A symmetric image ties; chance must settle that, not the order of the elements.
-        noise = 1e-3 * uniform((seed / "ties").on(self.device), *scores.shape)
-        best = scores.topk(2).values
-        return Frames(members[(scores + noise).argmax(1)], best[:, 0] - best[:, 1] < 1e-3)
+        return image_frames(self.sheet, self.group, seed)
 
     def aligning_poses(self, seed: Seed) -> Tensor:
         """The light to one side, as the sky is in photos."""
-        grid = pixel_grid(self.clean.shape[3], self.device)
-        lean = self.pixels.mean(1).flatten(1) @ (grid * grid.norm(dim=1, keepdim=True))
-        return self.group.pose_of(lean[:, None]).mT
+        return (self.sheet.tilts @ self.group.pose_of(leans(self.sheet.noisy, (1, 3)))).mT
 
     def whole_rows(self, index: Tensor, elements: Tensor, seed: Seed) -> WholeRows:
-        found = whole_images(self.clean[index], self.group, elements, seed)
-        if self.surroundings is None:
+        if self.sheet.is_disc:
+            found = whole_discs(self.sheet, index, self.group, elements)
+        else:
+            found = whole_images(self.square.clean[index], self.group, elements, seed)
+            if self.surroundings is not None:
+                around = self.surroundings.measures(index, elements)
+                found = replace(found, measures=torch.cat([found.measures, around], 2))
+        if not self.features:
             return found
-        around = self.surroundings.measures(index, elements)
-        return replace(found, measures=torch.cat([found.measures, around], 2))
+        posed = self.features.under(self.group)
+
+        def seen(poses: Tensor) -> Tensor:
+            return posed(index, poses)[:, :, 0].float()
+
+        invariants = over_orbit(seen, self.group, len(index), seed, self.device)
+        return WholeRows(
+            torch.cat([found.invariants, invariants], 1),
+            found.measures,
+            [*found.details, seen(elements)],
+        )
 
     def landmarks(self, elements: Tensor) -> Tensor:
-        side = self.clean.shape[3]
-        grid = pixel_grid(side, self.device) / side
-        ink = self.clean.mean(1).flatten(1)
-        ink = ink - ink.mean(1, keepdim=True)
-        pointers = [ink @ (grid * grid.norm(dim=1, keepdim=True) ** n) for n in (0, 2)]
-        directions = turn(normalize(torch.stack(pointers, 1), dim=2), elements).flatten(2)
-        moment = normalize(ink @ (grid[:, :, None] * grid[:, None]).flatten(1), dim=1)
-        turned = elements @ moment.view(-1, 1, 2, 2) @ elements.mT
-        return torch.cat([directions, turned.flatten(2)], 2)
+        return image_landmarks(self.sheet, elements)
 
     def copy_descriptors(self, seed: Seed) -> list[CopyDescriptor]:
-        return fingerprints.copy_descriptors(self.stored)
+        return fingerprints.copy_descriptors(self.stored.clean)
 
     def pose_free_descriptor(self, seed: Seed) -> CopyDescriptor:
-        return fingerprints.pose_free_descriptor(self.stored)
+        return fingerprints.pose_free_descriptor(self.stored.clean)
 
     def patches(self, count: int, seed: Seed) -> Iterator[Patches]:
-        side = self.clean.shape[3]
-        per_row = min(_MAX_CROPS_PER_ROW, math.ceil(count / len(self)))
-        owners = torch.arange(len(self), device=self.device).repeat_interleave(per_row)
-        for crop in [crop for crop in _CROP_SIDES if crop < side] or [max(1, side - 1)]:
-            windows = self.clean.unfold(2, crop, 1).unfold(3, crop, 1)
-            generator = (seed / crop).on(self.device)
-            corners = uniform(generator, 2, len(owners), _CROP_CANDIDATES) * (side - crop + 1)
-            top, left = corners.long()
-            crops = windows[owners[:, None], :, top, left]
-            # The first candidate that is not blank: a rule that no turn or flip can change.
-            chosen = (crops.std((3, 4), correction=0).amax(2) > _BLANK).int().argmax(1)
-            crops = crops[torch.arange(len(owners), device=self.device), chosen]
-            rows = ImageRows(crops, self.group, self.noise, seed / crop / "noise")
-            yield Patches(crop, "pixels", rows, owners)
+        """Of shrunk images, the small ones are cut from the details, and sizes are as stored."""
+        sides = [side for side in _PATCH_SIDES if side < self.sheet.side]
+        unit = "pixels" if self.details is None else "stored pixels"
+        if self.details is not None and (known := ~self.details[:, :, 0, 0, 0].isnan()).any():
+            noise = max(_NOISE, self.square.noise)
+            stored = ImageRows(Sheet(self.details[known], noise, seed / "details"), self.group)
+            for side in (_PATCH_SIDES[0], DETAIL_SIDE):
+                wanted = min(count, len(stored) * (DETAIL_SIDE // side))
+                sheet, places = cut_patches(stored.sheet, side, wanted, seed / "details" / side)
+                owners = known.nonzero()[places, 0]
+                yield Patches(side, unit, ImageRows(sheet, self.group), owners)
+            sides = [side for side in sides[-2:] if round(side * self.shrinking) > DETAIL_SIDE]
+        for side in sides if self.details is not None else sides or [max(1, self.sheet.side - 1)]:
+            sheet, owners = cut_patches(self.sheet, side, count, seed / side)
+            yield Patches(round(side * self.shrinking), unit, ImageRows(sheet, self.group), owners)
 
 
 ROWS = ImageRows

@@ -1,5 +1,10 @@
-"""Images, and one CNN that is plain or group-invariant by the group that its filters share."""
+"""Images or their features, and networks that are plain or equivariant.
 
+A network gets the numbers of its rows and their poses, and looks at them in the poses it needs.
+"""
+
+from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
@@ -7,10 +12,12 @@ from torch import Tensor, nn
 from torch.nn.functional import conv2d
 
 from ...groups.base import MatrixGroup
-from ...groups.planar import turn_images
+from ...groups.planar import on_the_grid, turn_images
 from ...learning.learner import mlp
 from ...learning.targets import turned
 from ..trial_inputs import Budget, TrialInputs
+from .features import Features
+from .sheet import Sheet
 
 # Each width is a multiple of every group's size.
 _BUDGETS = {
@@ -18,25 +25,100 @@ _BUDGETS = {
     "standard": Budget(width=24, steps=1600, batch=32, learning_rate=4e-3),
     "thorough": Budget(width=48, steps=8000, batch=32, learning_rate=2e-3),
 }
+_HEAD_BUDGETS = {
+    "quick": Budget(width=128, steps=240, batch=32, learning_rate=1e-3),
+    "standard": Budget(width=256, steps=1200, batch=32, learning_rate=1e-3),
+    "thorough": Budget(width=512, steps=6000, batch=32, learning_rate=5e-4),
+}
+
+# From rows and their (rows, 2, 2) poses to a network's input.
+Look = Callable[[Tensor, Tensor], Tensor]
 
 
 @dataclass(frozen=True)
-class Pictures(TrialInputs):
-    pixels: Tensor
+class _Images(TrialInputs):
+    """`frames` are given for a group of any angle, which no network on a grid can share."""
+
     group: MatrixGroup
+    frames: Tensor | None
+
+    def posed(self, index: Tensor, elements: Tensor) -> tuple[Tensor, ...]:
+        return index, elements
+
+    def network(self, kind: str, outputs: int, width: int, *, equivariant: bool) -> nn.Module:
+        members = on_the_grid(self.group).members
+        assert members is not None
+        look, layers = self.parts(members if equivariant else members[:1], kind, outputs, width)
+        return _Looking(look, layers, kind, self.frames if equivariant else None)
+
+    @abstractmethod
+    def parts(self, members: Tensor, kind: str, outputs: int, width: int) -> tuple[Look, nn.Module]:
+        """An input, and the layers on it that are equivariant to these members."""
+
+
+@dataclass(frozen=True)
+class Pictures(_Images):
+    sheet: Sheet
 
     def budget(self, effort: str) -> Budget:
         return _BUDGETS[effort]
 
-    def posed(self, index: Tensor, elements: Tensor) -> tuple[Tensor, ...]:
-        return (turn_images(self.pixels[index], elements[:, None])[:, 0],)
+    def parts(self, members: Tensor, kind: str, outputs: int, width: int) -> tuple[Look, nn.Module]:
+        sheet = self.sheet
 
-    def network(self, kind: str, outputs: int, width: int, *, equivariant: bool) -> nn.Module:
-        members = self.group.members
-        assert members is not None
-        _, channels, side, _ = self.pixels.shape
-        shared = members if equivariant else members[:1]
-        return GroupCNN(shared, channels, side, width, kind, outputs)
+        def look(index: Tensor, elements: Tensor) -> Tensor:
+            return sheet.move(sheet.clean[index], sheet.tilted(elements[:, None], index))[:, 0]
+
+        return look, GroupCNN(members, sheet.clean.shape[1], sheet.side, width, kind, outputs)
+
+
+@dataclass(frozen=True)
+class FeatureInputs(_Images):
+    features: Features
+
+    def budget(self, effort: str) -> Budget:
+        return _HEAD_BUDGETS[effort]
+
+    def parts(self, members: Tensor, kind: str, outputs: int, width: int) -> tuple[Look, nn.Module]:
+        posed, scale = self.features.under(self.group), self.features.scale(self.group)
+        inverses = members.mT.to(scale.mean.device)
+
+        def look(index: Tensor, elements: Tensor) -> Tensor:
+            return scale(posed(index, inverses @ elements[:, None]))
+
+        return look, _Averaged(members, mlp(len(scale.mean), width, outputs), kind)
+
+
+class _Looking(nn.Module):
+    """With `frames`, it looks at each row in the row's own frame, and turns the answer back."""
+
+    def __init__(self, look: Look, layers: nn.Module, kind: str, frames: Tensor | None) -> None:
+        super().__init__()
+        self.look, self.layers, self.kind, self.frames = look, layers, kind, frames
+
+    def forward(self, index: Tensor, elements: Tensor) -> Tensor:
+        if self.frames is None:
+            return self.layers(self.look(index, elements))
+        frames = self.frames[index]
+        return turned(self.kind, self.layers(self.look(index, frames.mT)), elements @ frames)
+
+
+def _mean_turned_back(kind: str, outputs: Tensor, members: Tensor) -> Tensor:
+    """(rows, n) from (rows, members, n) answers, each in the pose of its member."""
+    back = turned(kind, outputs.flatten(0, 1), members.repeat(len(outputs), 1, 1))
+    return back.view_as(outputs).mean(1)
+
+
+class _Averaged(nn.Module):
+    members: Tensor
+
+    def __init__(self, members: Tensor, head: nn.Module, kind: str) -> None:
+        super().__init__()
+        self.head, self.kind = head, kind
+        self.register_buffer("members", members)
+
+    def forward(self, views: Tensor) -> Tensor:
+        return _mean_turned_back(self.kind, self.head(views), self.members)
 
 
 class GroupConvolution(nn.Module):
@@ -94,5 +176,4 @@ class GroupCNN(nn.Module):
     def forward(self, pixels: Tensor) -> Tensor:
         views = self.layers(pixels).view(len(pixels), len(self.members), -1)
         outputs = self.head(torch.cat([views, views.amax(1, keepdim=True).expand_as(views)], 2))
-        back = turned(self.kind, outputs.flatten(0, 1), self.members.repeat(len(pixels), 1, 1))
-        return back.view_as(outputs).mean(1)
+        return _mean_turned_back(self.kind, outputs, self.members)

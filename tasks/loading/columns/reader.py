@@ -92,13 +92,16 @@ class Reader(Candidate, ABC):
         """Whether its name promises so much that its faults explain why nothing fits."""
         return self.rank < GENERIC
 
+    def refuse_atoms(self) -> None:
+        if self.options.atoms is not None:
+            raise InputError(f"{self.holds.capitalize()} have no atoms; leave out --atoms.")
+
 
 class RowList(Assembly):
     """For rows without atoms: keeps what the reader gives for each, and joins them at the end."""
 
     def __init__(self, reader: Reader, probe: Probe, join: Callable[[list[Any]], Data]) -> None:
-        if reader.options.atoms is not None:
-            raise InputError(f"{reader.holds.capitalize()} have no atoms; leave out --atoms.")
+        reader.refuse_atoms()
         self._read, self._join = partial(reader.read, probe=probe), join
         self._rows: list[Any] = []
 

@@ -2,7 +2,6 @@
 
 import io
 import warnings
-from dataclasses import replace
 from math import isqrt
 from typing import Any
 
@@ -11,10 +10,12 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from ....symmetry.kinds.images.contents import Contents, contents_of
-from ....symmetry.kinds.images.data import Images
+from ....symmetry.kinds.images.data import Album, Images
+from ....symmetry.kinds.images.sides import sides_for
+from ....symmetry.results import Caveat
 from ..columns.candidates import GENERIC, NAMED, QUALIFIED, UNKNOWN
 from ..columns.probe import Probe
-from ..columns.reader import Reader, Reading, RowList
+from ..columns.reader import Assembly, Reader, Reading
 from ..errors import BadRowError, brief, is_verdict_on_data
 from ..limits import MAX_PIXELS, LimitError, check_limit
 from ..records import Row, names
@@ -25,8 +26,6 @@ from ..records.values import as_numbers, is_missing
 _DECODERS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM", "AVIF")
 # Both black and white strokes stand out against it.
 _BEHIND_TRANSPARENCY = 0.5
-# A large JPEG is decoded at a fraction of its size, which leaves 8 pixels to each that we keep.
-_DRAFT_SIDE = 256
 _REMEDY = "reduce the images first"
 
 
@@ -59,7 +58,7 @@ class ImageReader(Reader):
         return self.rank <= NAMED  # bytes may be anything
 
     def start(self, probe: Probe) -> Reading:
-        assembly = RowList(self, probe, Images.from_contents)
+        assembly = _Gathering(self, probe)
         named = any(self._file(row, probe) for row in probe.rows)
         cost = (lambda row: getattr(self._file(row, probe), "size", 0)) if named else None
         return Reading(assembly, {self.role: self.field}, cost=cost)
@@ -72,30 +71,42 @@ class ImageReader(Reader):
         path = self._stored(row) if probe.files and self.field.joined == "no" else None
         return probe.file_named(path, row) if isinstance(path, str) else None
 
-    def read(self, row: Row, probe: Probe) -> Contents:
+    def read(self, row: Row, probe: Probe, side: int = 1) -> Contents:
         if is_missing(value := self._stored(row)):
             raise BadRowError(f"has nothing in {self.field.name!r}")
         if file := self._file(row, probe):
             value = file.read()
         elif isinstance(value, str) and not value.lstrip("[ ")[:1].isdigit():
             raise BadRowError(f"names an image that is not in the dataset, {value[:60]!r}")
-        contents = _decode(value) if isinstance(value, bytes) else self._from_array(value)
+        contents = (_decode if isinstance(value, bytes) else self._from_array)(value, side)
         if not contents.is_finite:
             raise BadRowError("has a pixel that is not finite")
         return contents
 
-    def _from_array(self, value: Any) -> Contents:
+    def _from_array(self, value: Any, side: int) -> Contents:
         array = as_numbers(value, self.field.name)
-        side = isqrt(array.size)
-        if array.ndim == 1 and side * side == array.size:
-            array = array.reshape(side, side)
+        if array.ndim == 1 and (lines := isqrt(array.size)) ** 2 == array.size:
+            array = array.reshape(lines, lines)
         if array.ndim == 3 and array.shape[0] < min(array.shape[1:]) and array.shape[2] > 4:
             array = array.transpose(1, 2, 0)
         if array.ndim not in (2, 3) or min(array.shape[:2]) < 2:
             raise BadRowError(f"has shape {array.shape} in {self.field.name!r}, not an image's")
         check_limit(array.shape[0] * array.shape[1], MAX_PIXELS, "pixels", _REMEDY)
         full = 1 if array.dtype.kind in "fb" else 65535 if array.dtype == np.uint16 else 255
-        return _scaled(array, full)
+        return _scaled(array, full, side)
+
+
+class _Gathering(Assembly):
+    def __init__(self, reader: ImageReader, probe: Probe) -> None:
+        reader.refuse_atoms()
+        self.reader, self.probe = reader, probe
+        self.album = Album(sides_for(reader.options.scorer, reader.options.side))
+
+    def add(self, row: Row) -> None:
+        self.album.add(self.reader.read(row, self.probe, self.album.side))
+
+    def finish(self) -> tuple[Images, list[Caveat]]:
+        return self.album.finish(), []
 
 
 def _looks_like_image(array: NDArray[Any]) -> bool:
@@ -105,23 +116,14 @@ def _looks_like_image(array: NDArray[Any]) -> bool:
     return array.ndim == 2 and sides[0] >= 8 and (sides[0] == sides[1] or array.dtype == "uint8")
 
 
-def _decode(data: bytes, in_full: bool = False) -> Contents:
+def _decode(data: bytes, side: int) -> Contents:
     try:
         with warnings.catch_warnings(action="ignore"):
             Image.init()
             image = Image.open(io.BytesIO(data), formats=[f for f in _DECODERS if f in Image.OPEN])
             check_limit(image.width * image.height, MAX_PIXELS, "pixels", _REMEDY)
-            sides = sorted(image.size)
-            if not in_full and sides[0] >= 4 * _DRAFT_SIDE:
-                image.draft(None, (_DRAFT_SIDE, _DRAFT_SIDE))
             ImageOps.exif_transpose(image, in_place=True)
-            contents = _reduce(image)
-            if min(image.size) == sides[0]:
-                return contents
-            # A draft blurs the edge of a bar into the picture.
-            if contents.bars.any():
-                return _decode(data, in_full=True)
-            return replace(contents, frame=tuple(sides[:: 1 if image.height < image.width else -1]))  # type: ignore[arg-type]
+            return _reduce(image, side)
     except Image.DecompressionBombError as error:
         raise LimitError(f"has more than the limit of {MAX_PIXELS:,} pixels; {_REMEDY}.") from error
     except Image.UnidentifiedImageError as error:
@@ -132,25 +134,23 @@ def _decode(data: bytes, in_full: bool = False) -> Contents:
         raise BadRowError(f"has an image that is cut off or not valid ({brief(error)})") from error
 
 
-def _reduce(image: Image.Image) -> Contents:
+def _reduce(image: Image.Image, side: int) -> Contents:
     if image.mode.startswith(("I", "F")):
-        return _scaled(np.asarray(image), 1 if image.mode == "F" else 65535)
+        return _scaled(np.asarray(image), 1 if image.mode == "F" else 65535, side)
     grey = image.mode in ("1", "L", "LA")
     if image.has_transparency_data:
         # Premultiplied, so that the colour stored under a transparent pixel does not show.
         image = image.convert("LA").convert("La") if grey else image.convert("RGBA").convert("RGBa")
-    else:
+    elif image.mode not in ("L", "RGB"):
         image = image.convert("L" if grey else "RGB")
-    contents = _scaled(np.asarray(image), 255)
+    contents = _scaled(np.asarray(image), 255, side)
     if not image.mode.endswith("a"):
         return contents
-    colours, opaque = contents.pixels[..., :-1], contents.pixels[..., -1:]
-    return replace(contents, pixels=colours + np.float32(_BEHIND_TRANSPARENCY) * (1 - opaque))
+    return contents.recoloured(lambda p: p[..., :-1] + _BEHIND_TRANSPARENCY * (1 - p[..., -1:]))
 
 
-def _scaled(pixels: NDArray[Any], full: int) -> Contents:
-    contents = contents_of(pixels)
-    return replace(contents, pixels=contents.pixels / np.float32(full))
+def _scaled(pixels: NDArray[Any], full: int, side: int) -> Contents:
+    return contents_of(pixels, side).recoloured(lambda values: values / np.float32(full))
 
 
 READER = ImageReader

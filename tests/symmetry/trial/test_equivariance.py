@@ -5,16 +5,19 @@ from functools import partial
 import numpy as np
 import pytest
 import torch
+from scipy.ndimage import rotate
 from scipy.spatial.transform import Rotation
 
-from symaudit.symmetry.groups.phrases import PLANAR_GROUPS, SPATIAL_GROUPS
+from benchmarks.rows import made_up_images
+from symaudit.symmetry.groups.phrases import SPATIAL_GROUPS
+from symaudit.symmetry.kinds.images.data import Images
 from symaudit.symmetry.options import Options
 from symaudit.symmetry.results import LABEL_KINDS
 from symaudit.symmetry.stats.seeds import Seed
 from symaudit.symmetry.trial.fitting import build
 from symaudit.symmetry.trial.problem import TrialProblem
 
-from .samples import ROWS, clouds, images, moved_label
+from .samples import ROWS, clouds, images, moved_label, sample_of
 
 EXACT, BROKEN = 2e-3, 2e-2
 TURN = Rotation.from_rotvec([0.7, -1.1, 0.5]).as_matrix()
@@ -86,7 +89,7 @@ def test_turning_the_features_is_turning_the_row(data_kind):
     assert error(by_features, by_row) < EXACT
 
 
-@pytest.mark.parametrize("group", PLANAR_GROUPS)
+@pytest.mark.parametrize("group", PLANAR)
 @pytest.mark.parametrize(("side", "kind"), [(28, "class"), (13, "vector"), (3, "scalar")])
 def test_the_cnn_is_equivariant_to_its_group_alone_and_the_plain_one_is_not(group, side, kind):
     inside, outside = PLANAR[group]
@@ -94,3 +97,20 @@ def test_the_cnn_is_equivariant_to_its_group_alone_and_the_plain_one_is_not(grou
     assert all(under(element) < 1e-4 for element in inside)
     assert all(under(element) > BROKEN for element in outside)
     assert all(under(element, equivariant=False) > BROKEN for element in inside)
+
+
+@pytest.mark.parametrize(("group", "mirrored"), [("so2", False), ("o2", True)])
+def test_at_any_angle_the_cnn_is_equivariant_but_for_resampling(group, mirrored):
+    def found(move, **how):
+        pixels = made_up_images(ROWS, side=40).changed(move).data
+        labels = np.random.default_rng(0).normal(size=(ROWS, 2))
+        return outputs(sample_of(Images.from_rows(pixels), "vector", labels), group, **how)
+
+    def move(image):
+        return rotate(image[:, :: -1 if mirrored else 1], 33, reshape=False, mode="nearest")
+
+    matrix = Rotation.from_euler("z", 33, degrees=True).as_matrix()[:2, :2]
+    matrix = matrix @ FLIP[1] if mirrored else matrix
+    assert error(found(move), found(np.copy) @ matrix.T) < 0.1
+    plain = partial(found, equivariant=False)
+    assert error(plain(move), plain(np.copy) @ matrix.T) > 0.5

@@ -1,0 +1,62 @@
+"""Vectors and frames that turn with an image."""
+
+import torch
+from torch import Tensor
+from torch.nn.functional import adaptive_avg_pool2d, normalize
+
+from ...groups.base import MatrixGroup, turn
+from ...groups.planar import pixel_grid, turn_images
+from ...stats.seeds import Seed, normal, uniform
+from ..rows import Frames
+from .sheet import Sheet
+
+# Scores this close are a tie, and a shorter lean is rounding.
+_TIED = 1e-3
+
+
+def leans(pixels: Tensor, powers: tuple[int, ...]) -> Tensor:
+    """(rows, powers, 2): which way the light lies, weighted by these powers of the radius."""
+    grid = pixel_grid(pixels.shape[3], pixels.device) / pixels.shape[3]
+    radii = grid.norm(dim=1, keepdim=True)
+    return torch.stack([_ink(pixels) @ (grid * radii**power) for power in powers], 1)
+
+
+def _ink(pixels: Tensor) -> Tensor:
+    light = pixels.mean(1).flatten(1)
+    return light - light.mean(1, keepdim=True)
+
+
+def image_landmarks(sheet: Sheet, elements: Tensor) -> Tensor:
+    elements, grid = sheet.tilted(elements), pixel_grid(sheet.side, elements.device) / sheet.side
+    directions = turn(normalize(leans(sheet.clean, (0, 2)), dim=2), elements).flatten(2)
+    moment = normalize(_ink(sheet.clean) @ (grid[:, :, None] * grid[:, None]).flatten(1), dim=1)
+    turned = elements @ moment.view(-1, 1, 2, 2) @ elements.mT
+    return torch.cat([directions, turned.flatten(2)], 2)
+
+
+def image_frames(sheet: Sheet, group: MatrixGroup, seed: Seed) -> Frames:
+    return (_of_discs if sheet.is_disc else _of_squares)(sheet, group, seed)
+
+
+def _of_squares(sheet: Sheet, group: MatrixGroup, seed: Seed) -> Frames:
+    """The element whose inverse scores best under a random network on the blurred image."""
+    small = adaptive_avg_pool2d(sheet.clean, min(4, sheet.side))
+    members = group.whole(small.device)
+    assert members is not None
+    generator = seed.on("cpu")
+    hidden = normal(generator, small[0].numel(), 32).to(small) / small[0].numel() ** 0.5
+    views = turn_images(small, members.mT.expand(len(small), -1, -1, -1)).flatten(2)
+    scores = (views @ hidden).tanh() @ normal(generator, 32).to(small)
+    # A symmetric image ties; chance must settle that, not the order of the elements.
+    noise = _TIED * uniform((seed / "ties").on(small.device), *scores.shape)
+    best = scores.topk(2).values
+    return Frames(members[(scores + noise).argmax(1)], best[:, 0] - best[:, 1] < _TIED)
+
+
+def _of_discs(sheet: Sheet, group: MatrixGroup, seed: Seed) -> Frames:
+    """From random sums of the leans. For a symmetric disc, chance decides through its tilt."""
+    found = leans(sheet.clean, (0, 1, 2)) / sheet.side**2
+    # The rim is under half the side out, so each power of the radius shortens a lean.
+    weights = normal(seed.on("cpu"), 2, 3) * 3.0 ** torch.arange(3)
+    vectors = weights.to(found) @ found
+    return Frames(sheet.tilts @ group.pose_of(vectors), vectors[:, 0].norm(dim=1) < _TIED)

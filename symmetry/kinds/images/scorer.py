@@ -1,0 +1,70 @@
+"""The default scorer of images: a small CNN, beside a view of the edges and one of the light."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import adaptive_avg_pool2d
+
+from ...learning.learner import Learner, Recipe, mlp
+from .edges import posed_edges
+from .sheet import Sheet
+
+_EFFORTS = {
+    "quick": (8, Recipe(epochs=2, batch=32, learning_rate=6e-3, max_steps=1000)),
+    "standard": (16, Recipe(epochs=5, batch=32, learning_rate=4e-3, min_steps=120)),
+    "thorough": (32, Recipe(epochs=15, batch=32, learning_rate=3e-3, min_steps=400)),
+}
+_COARSE_SIDE = 4
+# The first layer strides so far that about this many places are left, whatever the side.
+_PLACES = 16
+# Brings the edges of photos to a spread of about 1.
+_EDGE_GAIN = 4
+
+
+def image_learner(sheet: Sheet, effort: str) -> Learner:
+    width, recipe = _EFFORTS[effort]
+    sizes = sheet.clean.shape[1], sheet.side, sheet.edges[0].numel()
+    build = partial(ImageScorer, *sizes, width, sheet.move)
+    return Learner((sheet.noisy, sheet.edges, sheet.tilts), build, recipe)
+
+
+class ImageScorer(nn.Module):
+    def __init__(
+        self,
+        channels: int,
+        side: int,
+        edges: int,
+        width: int,
+        move: Callable[[Tensor, Tensor], Tensor],
+    ) -> None:
+        super().__init__()
+        self.move = move
+        stride = max(2, side // _PLACES) if side > 8 else 1
+        last = math.ceil(math.ceil(side / stride) / 2)
+        self.layers = nn.Sequential(
+            nn.Conv2d(channels, width, 2 * stride + 1, stride, stride),
+            nn.ReLU(),
+            nn.Conv2d(width, 2 * width, 3, 2, 1),
+            nn.ReLU(),
+            nn.Flatten(),
+            nn.Linear(2 * width * last**2, 4 * width),
+            nn.SiLU(),
+            nn.Linear(4 * width, 1),
+        )
+        self.of_edges = mlp(edges, 4 * width, 1)
+        # A plain lean of the light is learned in a few steps here, and slowly by the layers.
+        self.coarse = nn.Parameter(torch.zeros(channels * min(_COARSE_SIDE, side) ** 2))
+
+    def forward(self, pixels: Tensor, edges: Tensor, tilts: Tensor, elements: Tensor) -> Tensor:
+        elements = elements @ tilts[:, None]
+        small = adaptive_avg_pool2d(pixels, min(_COARSE_SIDE, pixels.shape[3]))
+        small = small - small.mean((2, 3), keepdim=True)
+        small = 2 * small / (small.square().mean((1, 2, 3), keepdim=True) + 1e-12).sqrt()
+        return (
+            self.layers(self.move(pixels, elements).flatten(0, 1)).view(elements.shape[:2])
+            + self.of_edges(posed_edges(_EDGE_GAIN * edges, elements, self.move).flatten(2))[..., 0]
+            + self.move(small, elements).flatten(2) @ self.coarse
+        )

@@ -48,15 +48,15 @@ def global_test(
 
     Args:
         data: One (points, 3) array per row; or one (height, width[, channels]) image per row;
-            or a (rows, dimension) array of vectors. Padding of the points is dropped, and a row
-            with a fill value is skipped.
+            or one (x, y, z) volume per row; or a (rows, dimension) array of vectors. Padding of
+            the points is dropped, and a row with a fill value is skipped.
         species: Per row, the atomic number or symbol of each point.
         cell: Per row, a 3 x 3 array with one lattice vector per line.
         pbc: Per row, which lattice vectors are periodic. By default all that are not zero.
         units: Per row, a value shared by rows that are not independent. By default near-copies.
         classes: Per row, a class, to get `per_class` figures.
         group: A name such as "so3", "c4" or "permutation", or a `MatrixGroup`. By default so3
-            for points and c4 for images.
+            for points, c4 for images and cube for volumes.
         seed: On one machine's CPU, the same seed gives the same result.
         effort: "quick", "standard" or "thorough".
         device: By default CUDA if present.
@@ -192,8 +192,7 @@ def usable_sample(
     if label and label[1] == "atom-vector":
         given = replace(given, atom_vectors=label[2])
     # The first kind takes any arrays, so it is asked last.
-    tested = (kind for kind in KINDS[::-1] if kind.groups)
-    rows, unpadded = next(filter(None, (kind.rows.from_arrays(given) for kind in tested)))
+    rows, unpadded = next(filter(None, (kind.rows.from_arrays(given) for kind in KINDS[::-1])))
     if label and unpadded is not None:
         label = (*label[:2], unpadded)
     sample = Sample(

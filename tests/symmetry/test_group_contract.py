@@ -40,8 +40,7 @@ def is_haar(group):
 
 
 def test_the_command_line_lists_every_group():
-    tested = [kind for kind in KINDS if kind.groups]
-    assert set(group_names()) == {group.name for kind in tested for group in kind.rows.groups}
+    assert set(group_names()) == {group.name for kind in KINDS for group in kind.rows.groups}
 
 
 def test_a_name_means_one_group_in_every_kind():
@@ -87,7 +86,10 @@ def test_the_pose_of_vectors_turns_with_them(group):
     torch.testing.assert_close(group.pose_of(moved), g @ group.pose_of(vectors), atol=1e-3, rtol=0)
 
 
-@pytest.mark.parametrize(("name", "reflected"), [("so3", 0), ("o3", 0.5), ("d4", 0.5), ("c4", 0)])
+@pytest.mark.parametrize(
+    ("name", "reflected"),
+    [("so3", 0), ("o3", 0.5), ("d4", 0.5), ("c4", 0), ("cube", 0), ("cube-mirror", 0.5)],
+)
 def test_the_share_of_reflections(name, reflected):
     drawn = BY_NAME[name].draw(4000, Seed(0).on(CPU))
     assert float((drawn.det() < 0).float().mean()) == pytest.approx(reflected, abs=0.03)

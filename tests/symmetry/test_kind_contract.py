@@ -8,6 +8,7 @@ import pytest
 import torch
 
 from benchmarks.rows import made_up_images, made_up_molecules
+from benchmarks.volumes import organ
 from symaudit.symmetry.audits.measures.moments import moment_p_value
 from symaudit.symmetry.groups.planar import spin_images, turn_images
 from symaudit.symmetry.kinds import KINDS
@@ -16,6 +17,7 @@ from symaudit.symmetry.kinds.clouds.geometry.neighbours import first_points, nea
 from symaudit.symmetry.kinds.images.data import Images
 from symaudit.symmetry.kinds.preparing import find_kind
 from symaudit.symmetry.kinds.vectors.data import Vectors
+from symaudit.symmetry.kinds.volumes.data import Volumes
 from symaudit.symmetry.learning.training import Discrimination, Scorer
 from symaudit.symmetry.stats.seeds import Seed
 
@@ -37,6 +39,14 @@ def moved_clouds(data, g):
     return replace(data, positions=positions, cell=None if data.cell is None else data.cell @ g.mT)
 
 
+def moved_volumes(data, g):
+    def move(cube, matrix):
+        cube = cube.transpose(0, *(1 + np.abs(matrix).argmax(1)))
+        return np.flip(cube, tuple(1 + np.flatnonzero(matrix.sum(1) < 0)))
+
+    return replace(data, cubes=np.array(list(map(move, data.cubes, g.numpy()))))
+
+
 # By `Data.kind`: how to make COUNT rows from a NumPy generator, and how to move each row by its own
 # matrix of g, the slow and plain way.
 EXAMPLES = {
@@ -51,6 +61,7 @@ EXAMPLES = {
         lambda rng: Images.from_rows(made_up_images(COUNT, side=24).data),
         lambda data, g: Images(spin_images(torch.tensor(data.pixels), g[:, None])[:, 0].numpy()),
     ),
+    "volume": (lambda rng: Volumes.from_rows(organ(rng) for _ in range(COUNT)), moved_volumes),
     "vector": (
         lambda rng: Vectors(rng.normal(size=(COUNT, 3))),
         lambda data, g: Vectors(np.einsum("rij,rj->ri", g.double().numpy(), data.values)),

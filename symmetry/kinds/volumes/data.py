@@ -1,26 +1,130 @@
-"""What is kept of each volume."""
+"""Volumes as they were stored, reduced to one small grid."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from ...errors import InputError
 from ...sample import Data, shape_range
+from .contents import VolumeContents, contents_of
+from .resampling import resized
+from .shapes import NoVolumeError, channels_first
+
+# The share of masks that count their objects along an axis, if their numbers are no categories.
+_IN_ORDER = 0.9
+# Categories that follow an axis, as the two halves of an organ do, are about as many in each row.
+_COUNTS = 3
 
 
 @dataclass(frozen=True)
 class Volumes(Data):
-    """shapes: (rows, 3) voxels along each axis."""
+    """cubes: (rows, channels, side, side, side), the central cube of each volume.
 
-    shapes: NDArray[np.int64]
+    wholes: the same for all of each volume, stretched; None if the cubes are all of them.
+    steps: (rows, 3) stored voxels per cell of the cubes. `spaced`: whether they follow the
+    `spacings`. `masks`: whether the values were categories, and `objects`: or only told objects
+    apart. The other fields hold those of each row's `VolumeContents`.
+    """
+
+    cubes: NDArray[np.float32]
+    wholes: NDArray[np.float32] | None
+    steps: NDArray[np.float64]
+    frames: NDArray[np.int64]
+    paddings: NDArray[np.int64]
+    spacings: NDArray[np.float64]
+    scales: NDArray[np.float64]
+    spaced: bool = True
+    masks: bool = False
+    objects: bool = False
     kind = "volume"
 
+    @classmethod
+    def from_rows(cls, volumes: Iterable[ArrayLike], spacing: ArrayLike = (1, 1, 1)) -> Self:
+        """Take (x, y, z) arrays of any size, one at a time, with any channels first or last."""
+        rows: list[VolumeContents] = []
+        try:
+            rows.extend(contents_of(channels_first(volume), spacing) for volume in volumes)
+        except NoVolumeError as error:
+            raise InputError(f"Row {len(rows)} {error}; give one (x, y, z) array each.") from None
+        return cls.from_contents(rows)
+
+    @classmethod
+    def from_contents(cls, rows: Sequence[VolumeContents]) -> Self:
+        side = int(np.median([row.whole.shape[1] for row in rows]))
+        masks = [row for row in rows if row.names is not None]
+        are_masks = 2 * len(masks) > len(rows)
+        objects = are_masks and _only_count_objects(masks)
+        if are_masks:
+            names = {name for row in masks for name in row.names or ()}
+            channels = 1 if objects or len(names) < 2 else 1 + min(max(names), 3)
+        else:
+            channels = int(np.median([len(row.whole) for row in rows if row.names is None]))
+
+        def joined(cubes: Iterable[NDArray[np.float32]]) -> NDArray[np.float32]:
+            found = np.zeros((len(rows), channels, side, side, side), np.float32)
+            for place, cube in zip(found, cubes, strict=True):
+                place[: len(cube)] = resized(cube[:channels], side)
+            return found
+
+        spaced = _spacing_shows(rows)
+        central = [row.spaced if spaced else row.plain for row in rows]
+        is_all = all(cube.voxels is row.whole for cube, row in zip(central, rows, strict=True))
+        return cls(
+            joined(cube.voxels for cube in central),
+            None if is_all else joined(row.whole for row in rows),
+            np.array([cube.steps * cube.voxels.shape[1] / side for cube in central]),
+            np.array([row.frame for row in rows]),
+            np.array([row.padding for row in rows]),
+            np.array([row.spacing for row in rows]),
+            np.array([np.resize(row.scales, (channels, 2)) for row in rows]),
+            spaced,
+            are_masks,
+            objects,
+        )
+
     def __len__(self) -> int:
-        return len(self.shapes)
+        return len(self.cubes)
 
     def take(self, index: NDArray[np.int64]) -> Self:
-        return type(self)(self.shapes[index])
+        return replace(self, **{k: v[index] for k, v in vars(self).items() if np.ndim(v)})
+
+    @property
+    def side(self) -> int:
+        return self.cubes.shape[2]
+
+    @property
+    def shapes(self) -> NDArray[np.int64]:
+        """As stored, with any padding."""
+        return self.frames + self.paddings.sum(2)
 
     def sizes_in_words(self) -> str:
-        return f"{shape_range(self.shapes)} voxels"
+        return f"{shape_range(self.shapes)} voxels" + ", as masks" * self.masks
+
+
+def _only_count_objects(masks: Sequence[VolumeContents]) -> bool:
+    """Such numbers tell in which order the voxels were searched, and nothing of the objects."""
+    counts = {len(row.names) for row in masks if row.names}
+    return len(counts) >= _COUNTS and np.mean([row.in_order for row in masks]).item() >= _IN_ORDER
+
+
+def _spacing_shows(rows: Sequence[VolumeContents]) -> bool:
+    """Whether the contents are less squeezed along the thick axes with the spacing than without.
+
+    They are not if the arrays were turned or resampled and the headers kept. Following those
+    would then stretch every row the same way.
+    """
+    with_it = without = 0.0
+    for row in (row for row in rows if row.spaced is not row.plain):
+        thick = np.log(row.spacing) - np.log(row.spacing).mean()
+        with_it += thick @ _roughness(row.spaced.voxels)
+        without += thick @ _roughness(row.plain.voxels)
+    return bool(abs(with_it) <= abs(without))
+
+
+def _roughness(cube: NDArray[np.float32]) -> NDArray[np.float64]:
+    """The logarithm of how much the cells change along each axis."""
+    changes = np.array([np.square(np.diff(cube, axis=axis)).mean() for axis in (1, 2, 3)])
+    return np.log(changes + 1e-3 * changes.sum() + 1e-10, dtype=np.float64)

@@ -59,6 +59,7 @@ NUMPY = Format("NumPy", ("npz", "npy"), "arrays.numpy", "whole", "arrays")
 HDF5 = Format("HDF5", ("h5", "hdf5", "hdf"), "arrays.hdf5", "whole", "arrays")
 MESH = Format("mesh", ("ply", "off", "obj", "stl"), "meshes.mesh", "single")
 IMAGE = Format("image", _IMAGES, "pictures.image", "single", "pictures")
+NIFTI = Format("NIfTI", ("nii",), "scans.nifti", "single", "pictures")
 TAR = Format("tar", ("tar", "tgz", "tbz", "tbz2", "txz"), "", "head", "files")
 ZIP = Format("zip", ("zip",), "", "whole", "files")
 CSV = Format("CSV", ("csv", "tsv"), "delimited.rows", "head", "table")
@@ -83,6 +84,7 @@ FORMATS = (
     Format("glTF", ("glb", "gltf"), "scenes.scene", "single", needs=".bin"),
     Format("PCD", ("pcd",), "meshes.pcd", "single"),
     Format("point list", ("pts", "asc", "xyzn", "xyzrgb"), "meshes.text_cloud", "single"),
+    NIFTI,
     HDF5,
     NUMPY,
     IMAGE,
@@ -99,7 +101,7 @@ PICKLES = "pickles, which are never loaded; write the rows as Parquet or extende
 NOT_READ = {
     **dict.fromkeys(("pkl", "pickle", "pt", "pth", "joblib"), PICKLES),
     **dict.fromkeys(("lmdb", "mdb"), f"{PICKLES}, or rename it to .aselmdb if ASE wrote it"),
-    "nii": "a NIfTI volume, which no test takes yet; save its slices as PNG to audit those",
+    **dict.fromkeys(("dcm", "nrrd", "mha", "mhd", "mgz"), "a scan; convert it to NIfTI"),
     **dict.fromkeys(("xlsx", "xls"), "a workbook; save it as CSV"),
     "mat": "MATLAB's arrays; save them as HDF5 or NPZ",
     **dict.fromkeys(("7z", "rar"), "an archive that is not opened; unpack it first"),

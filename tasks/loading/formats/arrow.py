@@ -24,7 +24,7 @@ from .piece import Piece
 TAIL_BYTES = 4096
 # Parquet packs a run of equal values into a few bytes, and masks and padding have long runs.
 _MOST_VALUES_PER_BYTE = 1000
-_OTHER_MEDIA = ("Audio", "Video", "Pdf", "Nifti", "Mesh")
+_OTHER_MEDIA = ("Audio", "Video", "Pdf", "Mesh")
 
 
 def batches(piece: Piece) -> Iterator[Pending | Stretch]:

@@ -4,7 +4,7 @@ import json
 from contextlib import ExitStack
 
 from ..records import BESIDE, DECLARED, Declaration, Record
-from . import DEEPMD, IMAGE, NUMPY, Format, format_of
+from . import DEEPMD, IMAGE, NIFTI, NUMPY, Format, format_of
 from .piece import Piece
 
 
@@ -19,7 +19,7 @@ def mate_columns(piece: Piece, form: Format) -> Record:
             from .objects import flatten
 
             record |= flatten(stored)
-        elif known is IMAGE:
+        elif known in (IMAGE, NIFTI):
             record[name] = mate.file.path  # fetched only if this column is the one to audit
         elif known is NUMPY is not form:
             from .array_rows import rows_of

@@ -58,6 +58,16 @@ STRUCTURE_WORDS = {
 IMAGES = {"image", "images", "img", "imgs", "pixels", "pixelvalues", "picture", "photo"}
 IMAGES |= {"jpg", "jpeg", "png", "webp"}
 VOLUMES = {"volume", "volumes", "voxel", "voxels", "voxelgrid", "occupancygrid", "scan", "scans"}
+VOLUME = "volume"
+# What a volume shows, where a case has several.
+SCANS = {
+    *("image", "images", "img", "imaging", "raw", "vol", "nifti", "ct", "mr", "mri", "pet", "suv"),
+    *("t1", "t1w", "t1c", "t1ce", "t1gd", "t1n", "t2", "t2w", "t2f", "flair", "adc", "dwi", "bold"),
+}
+MASKS = {
+    *("mask", "masks", "msk", "label", "labels", "seg", "segs", "segmentation", "segmentations"),
+    *("dseg", "gt", "groundtruth", "truth", "annotation", "annotations"),
+}
 # Per-point triples that are not places.
 NOT_POSITIONS = {
     *("frc", "bbox", "lbl"),

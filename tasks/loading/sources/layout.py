@@ -11,7 +11,7 @@ from typing import Any
 
 from ....symmetry.errors import InputError, unknown_name
 from ..errors import listed, reading
-from ..formats import FORMATS, IMAGE, JSON, NOT_READ, format_of, suffix_of
+from ..formats import FORMATS, IMAGE, JSON, NIFTI, NOT_READ, format_of, suffix_of
 from ..records.names import SPLIT_OF_WORD, SPLIT_WORDS
 from .card import declared_splits, matching, read_configs
 from .converted import CONVERTED, converted_configs
@@ -98,7 +98,7 @@ class Layout:
     def named_files(self, files: SplitFiles) -> list[str]:
         """The other files that a row could name: a table's pictures, or a scene's buffers."""
         if files.format.holds in ("table", "arrays", "files"):
-            pictures = [path for path in self._paths if format_of(path) is IMAGE]
+            pictures = [path for path in self._paths if format_of(path) in (IMAGE, NIFTI)]
             return pictures if len(pictures) >= _FEWEST_PICTURES else []
         needs = files.format.needs
         needed = [path for path in self._listing.files if needs and path.endswith(needs)]

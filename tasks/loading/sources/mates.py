@@ -6,8 +6,9 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 
 from ..containers.compression import is_compressed
-from ..formats import DEEPMD, FORMATS, IMAGE, JSON, NUMPY, TEXT, Format, suffix_of
+from ..formats import DEEPMD, FORMATS, IMAGE, JSON, NIFTI, NUMPY, TEXT, Format, suffix_of
 from ..records import names
+from .cases import by_case
 from .quantities import ANNOTATIONS, MEASURED, bare, by_folder, by_rows, quantity_of
 
 # For each file that leads a row or a run of rows, the others by name.
@@ -25,6 +26,8 @@ def find_mates(formats: Mapping[str, Format], paths: Collection[str]) -> Mates:
     for leader, named in by_rows([p for p in mates if suffix_of(p) == "npy" and not mates[p]]):
         if leader in mates:
             _join(mates, leader, named)
+    for leader, named in by_case([path for path in formats if formats[path] is NIFTI]):
+        _join(mates, leader, named)
     _join_namesakes(mates, formats, [p for p in paths if suffix_of(p) in ("cls", "bin")])
     return mates
 

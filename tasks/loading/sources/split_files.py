@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ..containers.files import DataFile
-from ..formats import CSV, FORMATS, IMAGE, JSON, JSON_LINES, PARQUET, TEXT, Format, format_of
+from ..formats import CSV, FORMATS, IMAGE, JSON, JSON_LINES, NIFTI, PARQUET, TEXT, Format, format_of
 from ..records import names
 from .illustrations import illustrations, twins
 from .mates import Mates, find_mates, is_measured
@@ -54,7 +54,9 @@ def is_visible(path: str) -> bool:
 def pictures_among(files: Mapping[str, DataFile]) -> dict[str, DataFile]:
     """Those that a row of a table may name."""
     return {
-        path: file for path, file in files.items() if format_of(path) is IMAGE and is_visible(path)
+        path: file
+        for path, file in files.items()
+        if format_of(path) in (IMAGE, NIFTI) and is_visible(path)
     }
 
 

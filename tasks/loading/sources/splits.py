@@ -12,18 +12,26 @@ from pathlib import Path
 from ....symmetry.errors import InputError
 from ...runtime.claims import scratch_folder
 from ..errors import brief
+from ..formats import NIFTI
 from ..records.names import SPLIT_OF_WORD, split_in
+from .cases import SPLIT_FOLDER
 from .split_files import SplitFiles, is_sidecar
 
 _SHARD = re.compile(r"(data/[\w.-]{1,100})-\d{5}-of-\d{5}[^/]*")
 _MAY_NAME_A_SPLIT = re.compile("|".join(["-of-", *SPLIT_OF_WORD]))
 _SEPARATORS = re.compile(r"[-._ 0-9]+")
+_SPLIT_OF_LETTERS = {"Tr": "train", "Ts": "test", "Va": "validation"}
 # Real paths name a split once or twice.
 _MOST_OUTLINES, _MOST_WORDS = 500, 6
 
 
 def implied_splits(main: SplitFiles, names: Mapping[str, str]) -> dict[str, SplitFiles]:
     """names: each path without the folder or archive above. Empty if they imply no split."""
+    if main.format is NIFTI:
+        names = {
+            path: SPLIT_FOLDER.sub(lambda folder: _SPLIT_OF_LETTERS[folder[2][:2]], name)
+            for path, name in names.items()
+        }
     if not _MAY_NAME_A_SPLIT.search("\n".join(map(names.__getitem__, main.paths))):
         return {}
     by_outline = defaultdict(list)

@@ -124,7 +124,7 @@ def test_a_large_packed_array_is_read_a_row_at_a_time(tmp_path, read):
 @pytest.mark.parametrize(
     ("name", "way_forward"),
     [
-        ("scan.nii.gz", "save its slices as PNG"),
+        ("scan.nrrd", "convert it to NIfTI"),
         ("table.xlsx", "save it as CSV"),
         ("arrays.mat", "save them as HDF5"),
         ("all.7z", "unpack it first"),

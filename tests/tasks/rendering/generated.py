@@ -7,10 +7,11 @@ from ... import reports
 GROUPS = {
     "molecule": ("so3", "o3", "so2-z", "mirror-x", "permutation"),
     "periodic": ("so3",),
-    "image": ("c4", "d4", "flip"),
+    "image": ("c4", "d4", "flip", "so2", "o2"),
+    "volume": ("cube", "cube-mirror", "mirror-x"),
 }
-PARTS = {"periodic": ("cell", "contents"), "image": ("frame",)}
-SUBGROUPS = {"image": ("flip", "flip-vertical")}
+PARTS = {"periodic": ("cell", "contents"), "image": ("frame",), "volume": ("frame", "spacing")}
+SUBGROUPS = {"image": ("flip", "flip-vertical"), "volume": ("mirror-x", "mirror-y")}
 TESTS = ("global", "local", "task", "diagnose")
 FLAGS = ("changed_by_turning", "pose_identifies_source")
 SUBGROUP_P = {"preserved": 1.0, "broken": 1e-8, "inconclusive": 0.3}

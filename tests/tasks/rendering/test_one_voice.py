@@ -27,8 +27,8 @@ RECOMMENDS = (
     r"sound default|augment or use|augment, or use|to augment with|augmenting with|def augment"
     r"|(?<!not )train on copies"
 )
-SWITCHES_ON = r"\bon: |v2\.random|flip(lr|ud)=0\.5|degrees=180|mirrored = \("
-WORDS = {"flip": "left-right", "c4": "quarter turns", "mirror-x": "along x"}
+SWITCHES_ON = r"\bon: |v2\.random|flip(lr|ud)=0\.5|degrees=180|mirror_axes(: along| = tuple)"
+WORDS = {"flip": "left-right", "c4": "quarter turns", "so2": "any angle", "mirror-x": "along x"}
 
 
 def statements(markup):
@@ -104,7 +104,8 @@ def conflicts(audit, lines):
         and says(r"4x4 pixels(?! after shrinking)|pixels: 4"),
         "augmenting a false label": falsified and says(RECOMMENDS),
         "caution for a shortcut": harmless and all(harmless) and not falsified and says("may hurt"),
-        "a pose is no mirror image": audit.group in ("o3", "d4", "flip", "mirror-x")
+        "a pose is no mirror image": audit.group
+        in ("o3", "d4", "flip", "mirror-x", "o2", "cube-mirror")
         and says(r"row's pose is (?![^.]*mirror)"),
         "bits without a bias": says(r"bias is at least [\d.]+ bits") and not is_biased,
         "settings without a diagnosis": not audit.diagnosis and says("these settings|to paste"),

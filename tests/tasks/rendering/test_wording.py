@@ -97,6 +97,7 @@ def test_the_command_names_every_setting_that_is_not_a_default():
         "columns": {"positions": "R"},
         "atoms": "tags=2",
         "coordinates": "cartesian",
+        "side": 48,
         "scorer": "transformer",
         "protocol": "paper",
         "origin": "stored",
@@ -108,7 +109,7 @@ def test_the_command_names_every_setting_that_is_not_a_default():
         "symaudit run owner/molecules --config default --split train --revision abc --group so3 "
         "--rows 500 --seed 3 --max-download 1000 --label 'total energy:scalar' --label=-x "
         "--unit bulk_id --column positions=R --atoms tags=2 --by lab --coordinates cartesian "
-        "--tests global,task --effort quick --origin stored --ordered --protocol paper "
+        "--side 48 --tests global,task --effort quick --origin stored --ordered --protocol paper "
         "--scorer transformer"
     )
 

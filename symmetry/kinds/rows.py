@@ -126,6 +126,10 @@ class Rows(ABC):
         rate = learner.recipe.learning_rate
         return replace(learner, recipe=replace(PAPER_RECIPE, learning_rate=rate))
 
+    def pose_learner(self, effort: str) -> Learner | None:
+        """For odd rows: a scorer that ranks the poses of one row better than the global one."""
+        return None
+
     def search_subgroups(self, search: SubgroupSearch) -> None:
         """For a kind that is `diagnosed`."""
         raise NotImplementedError

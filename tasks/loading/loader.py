@@ -149,7 +149,7 @@ def _read(
     used = {column for field in fields.values() for column in field.columns}
     values: dict[LabelSpec, list[Any]] = {spec: [] for spec in selection.specs()}
     kept = [(spec, spec in selection.asked, column) for spec, column in values.items()]
-    numbers, clusters, skipped = [], [], _Skipped(draw.count)
+    numbers, clusters, places, skipped = [], [], {}, _Skipped(draw.count)
     for done, row in enumerate(draw.rows, 1):
         try:
             if row.problem:
@@ -162,6 +162,7 @@ def _read(
         else:
             numbers.append(row.number)
             clusters.append(row.cluster)
+            places[row.number] = row.where
             for spec, asked, column in kept:
                 column.append(stored_value(spec, row.values, asked))
         if not done % 100:
@@ -200,6 +201,7 @@ def _read(
         unit,
         caveats + label_caveats + unit_caveats,
         origin,
+        places,
     )
 
 

@@ -52,6 +52,7 @@ class Loaded:
     rows_total: None when the rows could not be counted within the download budget.
     row_numbers: of the rows used; their positions in the split when `rows_total` is known, and
     otherwise just numbers that stand for the same rows in every sample of the target.
+    places: by its number, where a user would look for each row.
     """
 
     sample: Sample
@@ -63,3 +64,4 @@ class Loaded:
     unit: str | None
     warnings: list[Caveat]
     origin: Origin
+    places: dict[int, str]

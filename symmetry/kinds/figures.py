@@ -74,7 +74,8 @@ class FigureData:
     """`directions` count rows per cell of the sphere, and `profiles` follow the list of atoms.
 
     `means` is the mean picture as stored and as turned. A kind of data has one of the three.
-    A published report has no `scores`, and its examples keep only their row numbers and scores.
+    `odd` draws the first of the report's odd rows, each with its score there. A published report
+    has neither these nor `scores`, and its examples keep only their row numbers and scores.
     """
 
     scores: Scores | None
@@ -83,3 +84,4 @@ class FigureData:
     directions: list[Comparison] = field(default_factory=list)
     profiles: list[Comparison] = field(default_factory=list)
     means: list[Picture] = field(default_factory=list)
+    odd: list[Example] = field(default_factory=list)

@@ -16,6 +16,7 @@ from symaudit.symmetry.audits.diagnosis.search import run_diagnosis
 from symaudit.symmetry.audits.figures import figure_data
 from symaudit.symmetry.audits.global_ import run_global
 from symaudit.symmetry.audits.local import run_local
+from symaudit.symmetry.audits.odd import search as odd_rows
 from symaudit.symmetry.audits.task import run_task
 from symaudit.symmetry.kinds.clouds.data import Clouds
 from symaudit.symmetry.options import Options
@@ -140,6 +141,17 @@ def test_nothing_is_on_the_wrong_device(kind, group, pretended_gpu):
     if group in ("so3", "d4"):
         assert run_global(sample, replace(options, protocol="paper")).rows.index
         assert run_diagnosis(sample, options).tests
+
+
+@pytest.mark.parametrize(("kind", "group"), [("periodic", "so2-z"), ("image", "d4")])
+def test_odd_rows_are_on_the_right_device(kind, group, pretended_gpu, monkeypatch):
+    # Every row is listed and searched, however poor the scorer.
+    monkeypatch.setattr(odd_rows, "_MOST", -1)
+    monkeypatch.setattr(odd_rows, "SURE", 0)
+    monkeypatch.setattr(odd_rows, "_MAYBE_SLANTED", 0)
+    sample = sample_of(kind)
+    found = odd_rows.find_odd_rows(sample, Options(group=group, effort="quick"), range(len(sample)))
+    assert len(found.listed) == len(sample)
 
 
 @pytest.mark.parametrize(

@@ -32,6 +32,7 @@ from .geometry.harmonics import DEGREES, harmonics, random_network, shape_irreps
 from .geometry.neighbours import bond_limit, gathered
 from .geometry.patches import patch_blocks
 from .geometry.tokens import Tokens, View, cell_directions, make_tokens
+from .occupancy import occupancy_learner
 from .predictor import whole_clouds
 from .scorer import cloud_learner
 from .sketches import sketch
@@ -125,6 +126,9 @@ class CloudRows(Rows):
         if options.scorer == "transformer" or options.protocol == "paper":
             return transformer_learner(self.blocks, self.view)
         return self.learner(options.effort)
+
+    def pose_learner(self, effort: str) -> Learner | None:
+        return occupancy_learner(self.blocks, self.tokens, effort)
 
     def search_subgroups(self, search: SubgroupSearch) -> None:
         families = search_coordinate_axes(search)

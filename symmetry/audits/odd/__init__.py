@@ -1,0 +1,1 @@
+"""Odd rows: those that are not in the pose that most rows share."""

@@ -1,0 +1,86 @@
+"""How likely a row is to be a stray, given its held-out logits.
+
+A scorer's mistakes grow rare as it grows sure, and strays do not. So one fit to all rows tells the
+two apart without a label: a curve for the mistakes, and a share of strays beneath it.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import expit, softmax
+
+Floats = NDArray[np.float64]
+
+# From a scorer that is three times too sure of itself to one that is three times too shy.
+_SLOPES = np.geomspace(1 / 3, 3, 11)
+_ROUNDS = 30
+# Where the fits start, and the share of strays that `reach` assumes.
+_FEW = 0.02
+_TINY = 1e-300
+
+
+@dataclass(frozen=True)
+class UsualStrays:
+    """The `shares` of the rows that each usual turn brings in line, the identity first.
+
+    Times the `slope`, a row's logits are the log-probabilities that each turn does.
+    """
+
+    slope: float
+    shares: Floats
+
+    @classmethod
+    def fitted(cls, logits: Floats, weights: Floats) -> Self:
+        """By maximum likelihood: a grid of slopes, and EM for the shares."""
+        fits = []
+        for slope in _SLOPES:
+            chances = softmax(slope * logits, 1) + _TINY
+            shares = np.append(1 - _FEW, np.full(logits.shape[1] - 1, _FEW / (logits.shape[1] - 1)))
+            for _ in range(_ROUNDS):
+                shares = shares * ((weights / (chances @ shares)) @ chances) / weights.sum()
+            fits.append((weights @ np.log(chances @ shares), cls(slope, shares)))
+        return max(fits, key=lambda fit: fit[0])[1]
+
+    def in_line(self, logits: Floats) -> Floats:
+        """Per row, the probability that it needs no turn."""
+        return softmax(self.slope * logits + np.log(self.shares + _TINY), 1)[:, 0]
+
+    def best(self, logits: Floats) -> NDArray[np.int64]:
+        """Per row, its likeliest turn. One that no other row needs is not ruled out."""
+        shares = self.shares[1:] + self.shares[1:].mean()
+        return 1 + (self.slope * logits[:, 1:] + np.log(shares + _TINY)).argmax(1)
+
+    def reach(self, logits: Floats) -> float:
+        """The share of all turns of these rows that would make a stray more likely than not."""
+        gaps = np.sort(logits.max(1, keepdims=True) - logits, 1)[:, 1:]
+        return float((self.slope * gaps > np.log(gaps.shape[1] * (1 - _FEW) / _FEW)).mean())
+
+
+@dataclass(frozen=True)
+class SlantedStrays:
+    """Rows at any angle, which no usual turn brings in line.
+
+    At a row's highest logit x, stored rows are exp(log_share) + exp(slope x + offset) times as
+    dense as rows in random poses. The first term is the strays.
+    """
+
+    log_share: float
+    slope: float
+    offset: float
+
+    @classmethod
+    def fitted(cls, stored: Floats, drawn: Floats) -> Self:
+        """From the highest logits of rows as they are `stored`, and of some in a `drawn` pose."""
+
+        def loss(values: Floats) -> float:
+            ratios = [np.logaddexp(values[0], values[1] * x + values[2]) for x in (stored, drawn)]
+            return np.logaddexp(0, -ratios[0]).mean() + np.logaddexp(0, ratios[1]).mean()
+
+        bounds = [(-20, 0), (_SLOPES[0], _SLOPES[-1]), (None, None)]
+        return cls(*minimize(loss, [np.log(_FEW), 1, 0], bounds=bounds).x)
+
+    def chance(self, highest: Floats) -> Floats:
+        return expit(self.log_share - self.slope * highest - self.offset)

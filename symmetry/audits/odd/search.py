@@ -1,0 +1,122 @@
+"""Which rows are listed as odd, and with which turn."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ...groups.base import MatrixGroup
+from ...kinds.figures import Example
+from ...learning.progress import Progress, silent
+from ...options import Options
+from ...sample import Sample
+from ...stats.seeds import Seed
+from ..global_ import global_experiment
+from .folds import CrossFitting, ScoredFold, as_floats, logits_of
+from .mixture import Floats, SlantedStrays, UsualStrays
+from .results import OddRow, OddRows
+from .turns import best_turns, usual_turns
+
+SHOWN = 8
+# A listed row is a claim about someone's data, so it must be four times likelier right than wrong.
+SURE = 0.8
+# With fewer, a scorer's own mistakes are too few to be measured, and one would pass for a stray.
+_MIN_UNITS = 50
+# Strays of more than this share leave no pose to most rows. And where most turns of a row would go
+# unnoticed, the poses lean one way but are not shared, and the lowest scores are only their tail.
+_MOST = 0.5
+# Below this chance of a slant, a row gets an exact quarter or half turn, which no search would hit.
+_MAYBE_SLANTED = 0.2
+
+
+@dataclass(frozen=True)
+class _Judged:
+    """Per row: the chance that it lies at a slant, and else that it needs no usual turn."""
+
+    usual: UsualStrays
+    slanted: SlantedStrays | None
+    is_slanted: Floats
+    in_line: Floats
+    has_common_pose: bool
+
+
+def find_odd_rows(
+    sample: Sample, options: Options, row_numbers: Sequence[int], progress: Progress = silent
+) -> OddRows:
+    """For rows with a strong bias. `row_numbers` gives each row its number in the dataset."""
+    experiment = global_experiment(sample, options)
+    rows, units, seed = experiment.rows, experiment.units, Seed(options.seed) / "odd"
+    if not isinstance(group := rows.group, MatrixGroup) or units.max() + 1 < _MIN_UNITS:
+        return OddRows()
+    learner = rows.pose_learner(options.effort) or experiment.learner
+    fitting = CrossFitting(learner, group, usual_turns(group, rows.device), units, seed)
+    folds: list[ScoredFold] = []
+    for fold in fitting.folds(progress):
+        folds.append(fold)
+        # Judged after each fold, to spare the others.
+        if not (judged := _judged(folds)).has_common_pose and _are_enough(folds):
+            break
+    progress(1)
+    if not judged.has_common_pose:
+        return OddRows()
+
+    chances, turns = _chances_and_turns(fitting, folds, judged)
+    index = np.concatenate([fold.index for fold in folds]).tolist()
+    logits = np.concatenate([fold.logits for fold in folds])
+    places = [place for place in np.lexsort((logits[:, 0], -chances)) if chances[place] >= SURE]
+    matrices = as_floats(turns).round(6) + 0.0
+    listed = [
+        OddRow(row_numbers[index[place]], round(float(chances[place]), 4), matrices[place].tolist())
+        for place in places
+    ]
+    shown = [
+        Example(odd.row, odd.score, **rows.example(sample.data, index[place], seed / odd.row))
+        for odd, place in zip(listed[:SHOWN], places, strict=False)
+    ]
+    return OddRows(listed, shown)
+
+
+def _are_enough(folds: list[ScoredFold]) -> bool:
+    """To give up on. With a thousand rows, chance moves a share by about 0.03."""
+    return sum(len(fold.index) for fold in folds) >= 1000
+
+
+def _judged(folds: list[ScoredFold]) -> _Judged:
+    logits = np.concatenate([fold.logits for fold in folds])
+    drawn = np.concatenate([fold.drawn for fold in folds])
+    slanted, is_slanted = None, np.zeros(len(logits))
+    if len(drawn):
+        slanted = SlantedStrays.fitted(logits.max(1), drawn.max(1))
+        is_slanted = slanted.chance(logits.max(1))
+    usual = UsualStrays.fitted(logits, 1 - is_slanted + 1e-9)
+    in_line = usual.in_line(logits)
+    is_common = min(usual.reach(logits), ((1 - is_slanted) * in_line).mean()) > _MOST
+    return _Judged(usual, slanted, is_slanted, in_line, is_common)
+
+
+def _chances_and_turns(
+    fitting: CrossFitting, folds: list[ScoredFold], judged: _Judged
+) -> tuple[Floats, Tensor]:
+    """Per row, in the order of the folds: the probability that it is odd, and its turn."""
+    usual, logits = fitting.usual, np.concatenate([fold.logits for fold in folds])
+    turns = usual[torch.as_tensor(judged.usual.best(logits), device=usual.device)]
+    chances = 1 - (1 - judged.is_slanted) * judged.in_line
+    searched = (chances >= SURE) & (judged.is_slanted >= _MAYBE_SLANTED)
+    if judged.slanted is None or not searched.any():
+        return chances, turns
+
+    guide, generator = fitting.guide(), (fitting.seed / "search").on(usual.device)
+    start = 0
+    for fold in folds:
+        places = start + np.flatnonzero(searched[start : start + len(fold.index)])
+        index, start = fold.index[places - start], start + len(fold.index)
+        if len(index):
+            rough, fine = (partial(logits_of, scorer, index) for scorer in (guide, fold.scorer))
+            highest, found = best_turns(rough, fine, fitting.group, usual, len(index), generator)
+            turns[torch.as_tensor(places, device=usual.device)] = found
+            # A row that fits in no pose has an unusual shape, and not an unusual pose.
+            chances[places] *= 1 - judged.slanted.chance(as_floats(highest))
+    return chances, turns

@@ -14,7 +14,7 @@ from ...symmetry.results import BIAS_GRADES, ClassResult, GlobalResult, SourceRe
 from ..drawing import formats, plots
 from ..drawing.plots import Axis, Estimate
 from ..drawing.svg import Box, Canvas
-from . import vocabulary
+from . import odd_rows, vocabulary
 from .base import Answer, Finding, Panel, Point, Tone, changed
 from .bias import PANEL_WIDTH, BiasTest, m_metrics, m_score
 
@@ -39,6 +39,7 @@ class GlobalTest(BiasTest[GlobalResult]):
         audit.warnings += found.warnings
         audit.units = found.units
         audit.figures = audit.run(self, figures, found, audit.described.row_numbers)
+        odd_rows.add_to(audit, self, found)
         for label in [label for label in audit.described.labels if label.kind == "class"][:1]:
             found = replace(found, per_class=audit.run(self, split_by_class, found, label))
         return [found]

@@ -8,7 +8,7 @@ from .. import publishing, tracking
 from ..publishing import Published
 from ..rendering import render_html
 from ..rendering.summary import summary
-from ..report import Report
+from ..report import Report, odd_rows
 from ..report.naming import dataset_name
 from ..runtime import terminal
 from ..runtime.errors import one_line
@@ -82,6 +82,10 @@ def _write_files(measured: Measured) -> str:
     page, folder = render_html(measured.report), measured.folder
     measured.report.write(folder / "report.json")
     write_atomically(folder / "report.html", page.encode())
+    if listed := measured.report.odd_rows:
+        write_atomically(folder / odd_rows.FILE, odd_rows.table(listed).encode())
+    else:
+        (folder / odd_rows.FILE).unlink(missing_ok=True)
     return page
 
 
@@ -90,6 +94,8 @@ def _record(
 ) -> Delivered:
     report, folder, change = measured.report, measured.folder, None
     places = {"report": str(folder / "report.html")}
+    if report.odd_rows:
+        places = {"odd rows": f"{odd_rows.count(report)}: {folder / odd_rows.FILE}", **places}
     if published:
         report = report.model_copy(update={"pr_url": published.pr_url})
         places["card"] = published.message

@@ -30,6 +30,9 @@ _DEPTH_COLOURS = tuple(
 )
 
 
+Matrix = Sequence[Sequence[float]]
+
+
 class _Spot(NamedTuple):
     """A point on the canvas. The greater `depth` is the nearer."""
 
@@ -38,13 +41,19 @@ class _Spot(NamedTuple):
     depth: float
 
 
-def picture_url(picture: Picture) -> str:
+def picture_url(picture: Picture, turn: Matrix | None = None) -> str:
+    """A `turn` acts on (right, up). The corners that it leaves are grey."""
     from PIL import Image
 
     pixels = b64decode(picture.pixels)
     mode = "L" if len(pixels) == picture.side**2 else "RGB"
-    file = BytesIO()
-    Image.frombytes(mode, (picture.side, picture.side), pixels).save(file, "PNG")
+    file, image = BytesIO(), Image.frombytes(mode, (picture.side, picture.side), pixels)
+    if turn is not None:
+        # Pillow wants the source of each pixel, with y down: the transpose, mirrored twice.
+        (a, b), (c, d), half = *turn, picture.side / 2
+        source = (a, -c, half * (1 - a + c), -b, d, half * (1 + b - d))
+        image = image.transform(image.size, Image.Transform.AFFINE, source, fillcolor="grey")
+    image.save(file, "PNG")
     return f"data:image/png;base64,{b64encode(file.getvalue()).decode()}"
 
 
@@ -54,9 +63,9 @@ def colours(sketch: Sketch) -> dict[str, str]:
     return {e: _ELEMENT_COLOURS.get(e) or next(spare) for e in dict.fromkeys(sketch.elements)}
 
 
-def drawing(sketch: Sketch, *, in_order: bool) -> str:
+def drawing(sketch: Sketch, *, in_order: bool, turn: Matrix | None = None) -> str:
     """With `in_order`, plain points are shaded by their place in the list, not by their depth."""
-    points, frame = _viewed(b64decode(sketch.points)), _viewed(sketch.cell)
+    points, frame = _viewed(b64decode(sketch.points), turn), _viewed(sketch.cell, turn)
     edges = _cell_edges(frame) if frame else []
     everything = [*points, *(end for edge in edges for end in edge)]
     xs, ys = [spot.x for spot in everything], [spot.y for spot in everything]
@@ -68,7 +77,7 @@ def drawing(sketch: Sketch, *, in_order: bool) -> str:
         x, y = (spot.x - centre_x) * scale, (spot.y - centre_y) * scale
         return _Spot(0.56 * SIDE + x, 0.44 * SIDE + y, spot.depth)
 
-    canvas = Canvas(SIDE, SIDE, "The row as it is stored")
+    canvas = Canvas(SIDE, SIDE, "The row once turned" if turn else "The row as it is stored")
     _draw_axes(canvas)
     for start, end in edges:
         canvas.line(placed(start)[:2], placed(end)[:2], FAINT, stroke_width=0.7)
@@ -80,9 +89,11 @@ def drawing(sketch: Sketch, *, in_order: bool) -> str:
     return canvas.render()
 
 
-def _viewed(coordinates: Sequence[int]) -> list[_Spot]:
+def _viewed(coordinates: Sequence[float], turn: Matrix | None = None) -> list[_Spot]:
     spots = []
     for x, y, z in zip(*[iter(coordinates)] * 3, strict=False):
+        if turn is not None:
+            x, y, z = [a * x + b * y + c * z for a, b, c in turn]
         right = y * math.cos(_AZIMUTH) - x * math.sin(_AZIMUTH)
         ahead = x * math.cos(_AZIMUTH) + y * math.sin(_AZIMUTH)
         up = z * math.cos(_ELEVATION) - ahead * math.sin(_ELEVATION)

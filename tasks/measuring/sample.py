@@ -46,6 +46,7 @@ class Description:
     rows_used: int
     rows_skipped: int
     row_numbers: list[int]
+    places: list[str]
     unit: str | None
     warnings: list[Caveat]
     inner_splits: list[str]
@@ -121,6 +122,7 @@ def describe_rows(rows: LazySample, options: Options) -> Description:
         rows_used=loaded.rows_used,
         rows_skipped=loaded.rows_skipped,
         row_numbers=loaded.row_numbers,
+        places=[loaded.places[number] for number in loaded.row_numbers],
         unit=loaded.unit,
         warnings=loaded.warnings,
         inner_splits=loaded.origin.other_splits,

@@ -9,12 +9,12 @@ import jinja2
 
 from ..audits import tests_in, vocabulary
 from ..drawing import formats, gallery, globes, profiles
-from ..report import Report
+from ..report import Report, odd_rows
 from ..runtime.names import printable
 from . import flowchart, wording
 from .command import repeat_command
 
-_HELPERS = (flowchart, formats, gallery, globes, profiles, vocabulary, wording)
+_HELPERS = (flowchart, formats, gallery, globes, odd_rows, profiles, vocabulary, wording)
 
 
 def render_html(report: Report) -> str:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 from pydantic import Field, ValidationError, create_model
 
 from ...symmetry.audits.advice import Circumstances, advise
+from ...symmetry.audits.odd.results import OddRow
 from ...symmetry.errors import InputError
 from ...symmetry.kinds.figures import FigureData
 from ...symmetry.results import Advice, Caveat, Diagnosis, GlobalResult, LocalResult, TaskResult
@@ -109,6 +110,7 @@ if TYPE_CHECKING:
         trials: list[Trial]
         advice: Advice
         warnings: list[Caveat]
+        odd_rows: list[OddRow]
         portrait: FigureData | None
 
 else:
@@ -124,6 +126,7 @@ else:
         },
         advice=(stored(Advice), ...),
         warnings=(stored(list[Caveat]), []),
+        odd_rows=(stored(list[OddRow]), []),
         portrait=(stored(FigureData | None), None),
     )
 
@@ -178,9 +181,13 @@ class Report(_Results):
         write_atomically(path, indented(self.model_dump(mode="json")))
 
     def published(self) -> dict[str, Any]:
-        """The result alone: nothing about one run, no path of this machine, and no row's data."""
-        result = self.model_dump(mode="json", exclude=set(RUN_FIELDS))
+        """The result alone: nothing about one run, no path of this machine, and no row's data.
+
+        Nor the odd rows, each of which is a claim that no test has confirmed.
+        """
+        result = self.model_dump(mode="json", exclude={*RUN_FIELDS, "odd_rows"})
         if portrait := result["portrait"]:
+            del portrait["odd"]
             portrait["scores"] = None
             for example in (*portrait["most"], *portrait["least"]):
                 example.update(sketch=None, picture=None)

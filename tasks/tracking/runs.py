@@ -15,7 +15,7 @@ from mlflow.store.artifact.artifact_repository_registry import get_artifact_repo
 from ...symmetry.errors import InputError
 from ...symmetry.trial.results import Run
 from ..rendering.public import PublicPage, public_page
-from ..report import Report
+from ..report import Report, odd_rows
 from ..report.naming import title
 from ..runtime.environment import own_version
 from ..runtime.names import inline
@@ -73,6 +73,8 @@ def _log_run(
         texts[_PUBLIC] = json.dumps(public_page(report))
         if scores := report.portrait and report.portrait.scores:
             texts["row_scores.csv"] = fields.scores_table(scores)
+        if report.odd_rows:
+            texts[odd_rows.FILE] = odd_rows.table(report.odd_rows)
         with store.artifact_store(client.get_run(run_id).info.artifact_uri, run_id):
             for file, text in texts.items():
                 client.log_text(run_id, text, file)

@@ -15,8 +15,7 @@ def volumes_from(given: Arrays) -> tuple[Volumes, Any] | None:
     if given.species is not None or given.cell is not None:
         return None
     if given.group is None:
-        shape = np.shape(given.data[0])
-        fits = (grid := grid_shape(shape)) is not None and (len(shape) > 3 or is_no_image(grid))
+        fits = (shape := grid_shape(np.shape(given.data[0]))) is not None and is_no_image(shape)
     else:
         fits = given.group in VOLUMES.groups and np.ndim(given.data[0]) > 2
     return (Volumes.from_rows(given.data), given.atom_vectors) if fits else None

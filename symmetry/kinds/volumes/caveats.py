@@ -8,7 +8,7 @@ from ...groups.phrases import listed
 from ...results import Caveat
 from .data import Volumes
 
-# Less is a few slices of each volume.
+# Less is a few of the rows, or a few slices of each.
 _NOTABLE = 0.05
 
 
@@ -61,10 +61,10 @@ def _about_values(volumes: Volumes) -> Iterator[Caveat]:
         yield Caveat("channels", message)
 
 
-def offset_caveat(halves: Sequence[int]) -> Caveat:
-    axes = listed([axis for axis, half in zip("xyz", halves, strict=True) if half])
+def offset_caveat(offsets: Sequence[float]) -> Caveat:
+    axes = listed([axis for axis, offset in zip("xyz", offsets, strict=True) if offset])
     message = (
-        f"The contents are centred half a voxel off the middle of the array along {axes}. They "
+        f"The contents are centred up to half a voxel off the array's middle along {axes}. They "
         "were turned about their own centre, so that this is not mistaken for alignment."
     )
     return Caveat("offset", message)

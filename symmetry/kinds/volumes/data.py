@@ -12,6 +12,7 @@ from ...sample import Data, shape_range
 from .contents import VolumeContents, contents_of
 from .resampling import resized
 from .shapes import NoVolumeError, channels_first
+from .slices import even_out, spacing_shows
 
 # The share of masks that count their objects along an axis, if their numbers are no categories.
 _IN_ORDER = 0.9
@@ -69,16 +70,21 @@ class Volumes(Data):
                 place[: len(cube)] = resized(cube[:channels], side)
             return found
 
-        spaced = _spacing_shows(rows)
+        spaced = spacing_shows(rows)
         central = [row.spaced if spaced else row.plain for row in rows]
         is_all = all(cube.voxels is row.whole for cube, row in zip(central, rows, strict=True))
+        cubes = joined(cube.voxels for cube in central)
+        steps = np.array([cube.steps * cube.voxels.shape[1] / side for cube in central])
+        spacings = np.array([row.spacing for row in rows])
+        if spaced:
+            even_out(cubes, spacings, steps)
         return cls(
-            joined(cube.voxels for cube in central),
+            cubes,
             None if is_all else joined(row.whole for row in rows),
-            np.array([cube.steps * cube.voxels.shape[1] / side for cube in central]),
+            steps,
             np.array([row.frame for row in rows]),
             np.array([row.padding for row in rows]),
-            np.array([row.spacing for row in rows]),
+            spacings,
             np.array([np.resize(row.scales, (channels, 2)) for row in rows]),
             spaced,
             are_masks,
@@ -108,23 +114,3 @@ def _only_count_objects(masks: Sequence[VolumeContents]) -> bool:
     """Such numbers tell in which order the voxels were searched, and nothing of the objects."""
     counts = {len(row.names) for row in masks if row.names}
     return len(counts) >= _COUNTS and np.mean([row.in_order for row in masks]).item() >= _IN_ORDER
-
-
-def _spacing_shows(rows: Sequence[VolumeContents]) -> bool:
-    """Whether the contents are less squeezed along the thick axes with the spacing than without.
-
-    They are not if the arrays were turned or resampled and the headers kept. Following those
-    would then stretch every row the same way.
-    """
-    with_it = without = 0.0
-    for row in (row for row in rows if row.spaced is not row.plain):
-        thick = np.log(row.spacing) - np.log(row.spacing).mean()
-        with_it += thick @ _roughness(row.spaced.voxels)
-        without += thick @ _roughness(row.plain.voxels)
-    return bool(abs(with_it) <= abs(without))
-
-
-def _roughness(cube: NDArray[np.float32]) -> NDArray[np.float64]:
-    """The logarithm of how much the cells change along each axis."""
-    changes = np.array([np.square(np.diff(cube, axis=axis)).mean() for axis in (1, 2, 3)])
-    return np.log(changes + 1e-3 * changes.sum() + 1e-10, dtype=np.float64)

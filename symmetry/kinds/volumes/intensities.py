@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 
 from ..fill_values import customary_fills
 
-# In Hounsfield's units. CT pads its round field of view with a lower value, such as -2048.
-_AIR, _NOISY_AIR = -1000, -1100
+# In Hounsfield's units. CT pads its round field of view with a value such as -2048. That
+# looks like the air within only once both are raised above the air's noise.
+_AIR, _NOISY_AIR = -900, -1100
 # Shares of the voxels: the least that padding takes, and the most that its blurred rim does.
 _PADDED, _RIM = 0.01, 0.05
 # A share of the range. Missing voxels lie this far below it, so that their outline shows.

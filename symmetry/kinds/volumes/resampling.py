@@ -13,9 +13,11 @@ Convert = Callable[[NDArray[Any]], NDArray[np.float32]]
 # In cells: the width of the bell that a cell averages over.
 _BELL = 0.45
 # In voxels. A narrower bell would blur more between voxels than on them, which marks an axis.
-_BETWEEN = 0.7
+BETWEEN = 0.85
 # In slices. Beside this, it matters little whether a slice is a sample or the mean of a slab.
 _ACROSS_SLICES = 1.0
+# A voxel is the mean of its box, whose variance is 1/12, or a sample with none. This is halfway.
+OWN_VARIANCE = 1 / 24
 # In bells. Nearer to a face, a cell would show whether the frame ends there.
 _MARGIN = 2
 _SLAB_VOXELS = 1 << 21
@@ -57,13 +59,14 @@ def central_cube(shape: Sequence[int], spacing: NDArray[np.float64], side: int) 
     if len({*shape}) == len({*spacing}) == 1:
         return stretched(shape, side)
     extent = (spacing * shape).min()
-    least = spacing.max() * (_BETWEEN if len({*spacing}) == 1 else _ACROSS_SLICES)
+    least = spacing.max() * (BETWEEN if len({*spacing}) == 1 else _ACROSS_SLICES)
     width = max(_BELL * extent / (side - 1 + 2 * _MARGIN * _BELL), min(least, extent / 6))
     steps = (extent - 2 * _MARGIN * width) / (side - 1) / spacing
     weights = []
     for length, step, size in zip(shape, steps, spacing, strict=True):
         inside = (extent / size / 2 + 0.5 - np.abs(centred(length))).clip(0, 1)
-        cut = bells(centred(side) * step, length, width / size) * inside
+        bell = np.sqrt(max((width / size) ** 2 - OWN_VARIANCE, OWN_VARIANCE))
+        cut = bells(centred(side) * step, length, bell) * inside
         weights.append((cut / cut.sum(1, keepdims=True)).astype(np.float32))
     return Grid(weights, steps)
 

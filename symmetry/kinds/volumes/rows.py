@@ -29,11 +29,11 @@ from .arrays import volumes_from
 from .caveats import offset_caveat, storage_caveats
 from .data import Volumes
 from .frames import Framing
-from .offset import find_halves, recentred
+from .offset import find_offset, recentred
 from .predictor import whole_volumes
 from .scorer import COARSE_SIDE, VolumeScorer
-from .subgroups import OF_AXES, WHOLE_GROUPS
-from .summaries import Bearings, pooled
+from .subgroups import OF_VOLUMES
+from .summaries import NOISE, Bearings, pooled
 from .trial import VolumeInputs
 from .views import pictures
 
@@ -43,8 +43,6 @@ EFFORTS = {
     "standard": (8, _recipe(epochs=3, learning_rate=5e-3, min_steps=200)),
     "thorough": (16, _recipe(epochs=12, learning_rate=3e-3, min_steps=600)),
 }
-# A share of a volume's spread. It hides what little resampling leaves on one axis.
-_NOISE = 0.3
 # Shares of a volume's spread and of its range: a patch that is all noise, a cube all rounding.
 _BLANK, _CONSTANT = 0.1, 1e-4
 # In spreads. One small bright object would otherwise be many times the largest input.
@@ -72,7 +70,7 @@ class _View:
     @cached_property
     def noisy(self) -> Tensor:
         return (
-            normal(self.seed.on(self.clean.device), *self.clean.shape).mul_(_NOISE).add_(self.clean)
+            normal(self.seed.on(self.clean.device), *self.clean.shape).mul_(NOISE).add_(self.clean)
         )
 
     @cached_property
@@ -85,10 +83,13 @@ class _View:
         small = small - small.mean((2, 3, 4), keepdim=True)
         return 8 * normalize(small.flatten(1), dim=1).view_as(small)
 
+    def shifted(self, offsets: list[float], steps: NDArray[np.float64]) -> Self:
+        return replace(self, clean=recentred(self.clean, offsets, steps))
+
 
 class VolumeRows(Rows):
     groups = CUBIC
-    subgroup_count = len(WHOLE_GROUPS) + sum(map(len, OF_AXES))
+    subgroup_count = len(OF_VOLUMES)
     group: MatrixGroup
     # Patches have neither.
     volumes: Volumes
@@ -126,17 +127,16 @@ class VolumeRows(Rows):
         return len(self.cubes.clean)
 
     def settled(self, units: Ids) -> Rows:
-        """Turned about the centre of the contents, if that is half a voxel off."""
+        """Turned about the centre of the contents, if that is up to half a voxel off."""
         seed, volumes = self.cubes.seed, self.volumes
         steps = np.median(volumes.frames, 0) / volumes.side
-        if (halves := find_halves(self.wholes.clean, steps, units, seed / "offset")) is None:
+        if not any(offsets := find_offset(self.wholes.clean, steps, units, seed / "offset")):
             return self
         rows = copy(self)
-        rows.cubes = rows.wholes = _View(recentred(self.wholes.clean, halves, steps), seed)
+        rows.cubes = rows.wholes = self.wholes.shifted(offsets, steps)
         if self.cubes is not self.wholes:
-            steps = np.median(volumes.steps, 0)
-            rows.cubes = _View(recentred(self.cubes.clean, halves, steps), seed)
-        rows.as_stored, rows.caveats = self, (*self.caveats, offset_caveat(halves))
+            rows.cubes = self.cubes.shifted(offsets, np.median(volumes.steps, 0))
+        rows.as_stored, rows.caveats = self, (*self.caveats, offset_caveat(offsets))
         return rows
 
     def viewed(self, *, ordered: bool, stored_origin: bool) -> Rows:
@@ -153,12 +153,8 @@ class VolumeRows(Rows):
         return Learner((view.noisy, view.coarse, *view.bearings), build, recipe)
 
     def search_subgroups(self, search: SubgroupSearch) -> None:
-        for subgroup in WHOLE_GROUPS:
+        for subgroup in OF_VOLUMES:
             search.holds(subgroup)
-        for mirror, half_turn, quarter_turns in OF_AXES:
-            search.holds(mirror)
-            if search.holds(half_turn):
-                search.holds(quarter_turns)
 
     def moments(self, index: Tensor, elements: Tensor) -> list[Tensor]:
         voxels = self.view.noisy[index]
@@ -182,8 +178,9 @@ class VolumeRows(Rows):
         return Frames(members[(scores + noise).argmax(1)], best[:, 0] - best[:, 1] < 1e-3)
 
     def aligning_poses(self, seed: Seed) -> Tensor:
-        """The light to one corner."""
-        return self.group.pose_of(self.view.bearings.pointers).mT
+        """The light to one corner. A blank row has only its noise, which would prove nothing."""
+        is_seen = self.view.clean.std((2, 3, 4)).amax(1) > _BLANK
+        return self.group.pose_of(self.view.bearings.pointers * is_seen[:, None, None]).mT
 
     @cached_property
     def _clean_bearings(self) -> Bearings:

@@ -56,21 +56,15 @@ _ANY_TURN = (
     "for _ in range(torch.randint(3, ())):",
     "    volume = volume.movedim(-1, -3)",
 )
-WHOLE_GROUPS = (
-    VolumeSubgroup(
-        CUBE_MIRROR.name,
-        CUBE_MIRROR,
-        Words(
-            "symmetric under quarter turns and flips",
-            "quarter turns and flips",
-            (*_ANY_TURN, _line("mirror", "x")),
-        ),
-    ),
-    VolumeSubgroup(
-        CUBE.name,
-        CUBE,
-        Words("symmetric under quarter turns about any axis", "quarter turns", _ANY_TURN),
-    ),
+_TURNS = Words("symmetric under quarter turns about any axis", "quarter turns", _ANY_TURN)
+_TURNS_AND_FLIPS = Words(
+    "symmetric under quarter turns and flips",
+    "quarter turns and flips",
+    (*_ANY_TURN, _line("mirror", "x")),
 )
-# Per axis: its mirror, its half turn and its quarter turns.
-OF_AXES = tuple(tuple(_about(family, axis) for family in ("mirror", "c2", "c4")) for axis in AXES)
+# The smallest first: a group around a broken one needs no test.
+OF_VOLUMES = (
+    *(_about(family, axis) for family in ("mirror", "c2", "c4") for axis in AXES),
+    VolumeSubgroup(CUBE.name, CUBE, _TURNS),
+    VolumeSubgroup(CUBE_MIRROR.name, CUBE_MIRROR, _TURNS_AND_FLIPS),
+)

@@ -9,6 +9,8 @@ from torch.nn.functional import adaptive_avg_pool3d, normalize
 from ...groups.base import turn
 from ...groups.cubic import voxel_grid
 
+# A share of a volume's spread. It hides what little resampling leaves on one axis.
+NOISE = 0.3
 _ROWS_AT_ONCE = 256
 
 

@@ -13,6 +13,10 @@ from . import Stretch
 
 # Deflate cannot pack tighter than this, so a larger array was reserved and never written.
 _TIGHTEST_PACKING = 1100
+# A volume has this many slices or more, and sides within this factor, unless it is a flat stack.
+_SLICES, _MOST_OBLONG = 16, 4
+# Next slices differ by less than this share of what slices a quarter of the volume apart do.
+_ALIKE = 0.8
 
 
 def main_array(arrays: Mapping[str, Any], *, named: bool) -> str | None:
@@ -62,6 +66,8 @@ def _layout(arrays: Mapping[str, Any], file_size: int, many: bool) -> tuple[int,
         return _all_as_one_row(arrays)
     count, *row_shape = shapes[main]
     _check_written(main, arrays[main], file_size)
+    if many and _is_one_volume(arrays[main]):
+        return _all_as_one_row(arrays)
     narrow = len(row_shape) == 1 and (row_shape[0] <= 9 or (count == 3 and row_shape[0] >= 64))
     if narrow and not _are_flat_rows(shapes, count, row_shape[0]):
         return _runs_of_points(arrays, shapes, count, file_size)
@@ -104,6 +110,24 @@ def _is_one_picture(name: str, array: Any) -> bool:
     return len({*shape[len(shape) == 3 and shape[0] <= 4 :]}) == 1 or (
         len(shape) == 3 and names.key(name) in names.VOLUMES
     )
+
+
+def _is_one_volume(array: Any) -> bool:
+    """And not a batch of pictures, in which one is no more like the next than like any other."""
+    shape = array.shape
+    if len(shape) == 4 and shape[0] <= 4 < min(shape[1:]):
+        return True
+    # A clip of colour video has the shape of a volume with its channels last.
+    if len(shape) == 4 and shape[3] <= 4 and array.dtype != np.uint8:
+        shape = shape[:3]
+    if len(shape) != 3 or min(shape) < _SLICES or array.dtype.kind not in "fiub":
+        return False
+    if max(shape) > _MOST_OBLONG * min(shape) and shape[0] != shape[1]:
+        return False
+    places = np.linspace(0, shape[0] - 2, _SLICES).astype(int)
+    pairs = np.nan_to_num(np.array([array[at : at + 2] for at in places.tolist()], np.float32))
+    near, far = (np.abs(pairs[:, 0] - np.roll(pairs[:, 1], by, 0)).mean() for by in (0, 4))
+    return bool(near <= _ALIKE * far)
 
 
 def _runs_of_points(

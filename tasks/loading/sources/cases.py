@@ -27,7 +27,7 @@ class _Named(NamedTuple):
 
 
 def by_case(paths: Collection[str]) -> Iterator[tuple[str, dict[str, str]]]:
-    """The leading file of each case that has several, with all of them by name.
+    """The leading file of each case that has several, with those to choose from, by name.
 
     A mask that has no scan comes alone.
     """
@@ -48,7 +48,9 @@ def by_case(paths: Collection[str]) -> Iterator[tuple[str, dict[str, str]]]:
         files[part if part and part not in files else f"{part or 'scan'}_{len(files)}"] = path
     for files in cases.values():
         leader = next(iter(files.values()))
-        if len(files) > 1 or found[leader].is_mask:
+        if len(files) > 1 and sum(not found[path].is_mask for path in files.values()) == 1:
+            yield leader, {name: path for name, path in files.items() if path != leader}
+        elif len(files) > 1 or found[leader].is_mask:
             yield leader, files
 
 

@@ -49,9 +49,8 @@ class VolumeReader(Reader):
     def fits(self, probe: Probe) -> bool:
         if self.field.kind != "array":
             return any(is_nifti(self._bytes(row, probe, _HEAD_BYTES)) for row in probe.rows)
-        shapes = [(a.ndim, grid) for a in probe.arrays(self.field) if (grid := grid_shape(a.shape))]
-        is_clear = all(axes > 3 or is_no_image(grid) for axes, grid in shapes)
-        return bool(shapes) and (self.rank < GENERIC or is_clear)
+        shapes = [grid for array in probe.arrays(self.field) if (grid := grid_shape(array.shape))]
+        return bool(shapes) and (self.rank < GENERIC or all(map(is_no_image, shapes)))
 
     def outranks(self, other: Reader) -> bool:
         return other.role != self.role and other.field == self.field
@@ -67,7 +66,7 @@ class VolumeReader(Reader):
 
     def _guesses(self, probe: Probe) -> list[Caveat]:
         name, row = self.field.name, probe.rows[0]
-        if self.field.kind == "array" and self.rank >= GENERIC:
+        if self.field.kind == "array" and self.rank == GENERIC:
             message = (
                 f"The arrays in {name!r} have three axes of like size, so they are read as "
                 f"volumes. For images with that many channels, give --column image={name}."

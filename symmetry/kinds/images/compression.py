@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _BLOCK = 8
-# A larger image is shrunk until its blocks are under four pixels, and no scorer of ours sees them.
+# A larger image can spare the few pixels of a shift, which hides its blocks at no other cost.
 _LARGEST_SIDE = 64
 # A share of the image's range. Any step counts alike, so that a seam counts as much as an outline.
 _STEP = 0.004
@@ -14,6 +14,11 @@ _STEP = 0.004
 _CLEAR_SEAM = 0.012
 # Standard errors, which chance passes in one of the 32 places once in 50,000 sets.
 _CHANCE_Z = 5
+
+
+def hiding_shift(side: int) -> float:
+    """How far to shift images of this side at random, either way, so that no line is a seam."""
+    return _BLOCK / 2 if side > _LARGEST_SIDE else 0
 
 
 def seams_of(square: NDArray[Any]) -> NDArray[np.float32]:

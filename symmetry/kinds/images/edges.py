@@ -6,6 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import adaptive_avg_pool2d, pad
 
+from .colours import light_of
+
 # At most this many cells along each axis, of at least that many pixels.
 _CELLS, _CELL_SIDE = 8, 3
 # A cell's edges count in full once they have this share of the image's mean strength.
@@ -18,7 +20,7 @@ def edge_maps(pixels: Tensor) -> Tensor:
     The first harmonic points to the light, the second tells lying from standing, and the fourth
     both from slanting.
     """
-    padded = pad(pixels, (1, 1, 1, 1), mode="replicate")
+    padded = pad(light_of(pixels), (1, 1, 1, 1), mode="replicate")
     rising = padded[..., :-1, 1:] - padded[..., 1:, :-1]
     falling = padded[..., 1:, 1:] - padded[..., :-1, :-1]
     right, up = rising + falling, rising - falling

@@ -24,7 +24,8 @@ from ..whole_rows import WholeRows, over_orbit
 from . import fingerprints
 from .arrays import images_from
 from .caveats import SMALL_SCORER, offset_caveat, storage_caveats
-from .compression import has_corner_blocks
+from .colours import standardize
+from .compression import has_corner_blocks, hiding_shift
 from .contents import DETAIL_SIDE
 from .data import Images, pictures
 from .edges import posed_edges
@@ -44,21 +45,8 @@ from .trial import FeatureInputs, Pictures
 _NOISE, _BLOCK_NOISE = 0.3, 1.5
 # Shrinking averages those marks away, as it would noise. What is left is kept this high.
 _LEAST_NOISE = 0.05
-# A channel that varies by less than this is all float32 rounding.
-_CONSTANT = 1e-5
 _PATCH_SIDES = (4, 8, 16)
 _SHOWN_POSES = 64
-
-
-def _standardize(pixels: Tensor, *others: Tensor) -> list[Tensor]:
-    """(..., channels, side, side) tensors, all on the scale of the first."""
-    # First by the largest value, whose square could leave the range of float32.
-    largest = pixels.abs().amax((0, 2, 3), keepdim=True).clamp(min=1e-37)
-    scaled = [each / largest for each in (pixels, *others)]
-    spread, mean = torch.std_mean(scaled[0], (0, 2, 3), keepdim=True, correction=0)
-    # All that varies in a constant channel, such as alpha, is the rounding error of resizing.
-    spread = spread.where(spread > _CONSTANT * mean.abs(), torch.inf)
-    return [each.sub_(mean).div_(spread) for each in scaled]
 
 
 class ImageRows(Rows):
@@ -80,7 +68,7 @@ class ImageRows(Rows):
     @classmethod
     def prepare(cls, images: Images, group: MatrixGroup, device: torch.device, seed: Seed) -> Self:
         given = (part for part in (images.pixels, images.details) if part is not None)
-        pixels, *details = _standardize(*(torch.as_tensor(part, device=device) for part in given))
+        pixels, *details = standardize(*(torch.as_tensor(part, device=device) for part in given))
         shrinking = images.typical_side / images.side
         blocky = images.seams is not None and has_corner_blocks(images.seams)
         noise = _BLOCK_NOISE if blocky else max(_NOISE / shrinking, _LEAST_NOISE)
@@ -121,14 +109,21 @@ class ImageRows(Rows):
         return rows
 
     def settled(self, units: Ids) -> Rows:
-        """Turned about the centre of the contents, if that is all that makes them lopsided."""
-        stored, seed, group = self.stored, self.stored.seed / "offset", on_the_grid(self.group)
-        if (offset := find_offset(stored.clean, units, group, seed)) is None:
-            return self
-        rows = self._on(Sheet(recentred(stored.clean, offset), stored.noise, stored.seed), None)
-        rows.caveats += (offset_caveat(*(part * self.shrinking for part in offset)),)
+        """Shifted against JPEG's blocks, now that the copies among the rows are known. And turned
+        about the centre of the contents, if that is all that makes them lopsided.
+        """
+        exact, seed, group = self.square, self.square.seed / "offset", on_the_grid(self.group)
+        reach = hiding_shift(round(exact.side * self.shrinking)) / self.shrinking
+        rows = self._on(exact.shifted(reach), None)
+        rows.stored = rows.square
+        if (offset := find_offset(exact.clean, units, group, seed)) is None:
+            return rows
+        centred = Sheet(recentred(exact.clean, offset), exact.noise, exact.seed)
         # With the noise that the tests see.
-        return rows if is_balanced(rows.square.noisy, units, group, seed) else self
+        if is_balanced(centred.noisy, units, group, seed):
+            rows.square = centred.shifted(reach)
+            rows.caveats += (offset_caveat(*(part * self.shrinking for part in offset)),)
+        return rows
 
     def viewed(self, *, ordered: bool, stored_origin: bool) -> Rows:
         if not stored_origin or self.stored is self.square:

@@ -10,10 +10,11 @@ from functools import cached_property
 
 import torch
 from torch import Tensor
-from torch.nn.functional import adaptive_avg_pool2d
+from torch.nn.functional import adaptive_avg_pool2d, grid_sample
 
 from ...groups.planar import SO2, pixel_grid, spin_images, turn_images
-from ...stats.seeds import Seed, normal
+from ...stats.seeds import Seed, normal, uniform
+from .colours import light_of
 from .edges import edge_maps
 
 # In pixels. This bell leaves 2% of the finest pattern, in which the grid and earlier turns show.
@@ -22,6 +23,8 @@ _BLUR = 0.9
 _MARGIN = 2.5
 # The blurred image is sampled this many times finer, so that tilting it blurs no axis more.
 _FINER = 2
+# As a share of the pixels' spread, however far they were shrunk; colours.py says why.
+_COLOUR_NOISE = 0.3
 _SPUN_SIDE = 16
 _PIXELS_AT_ONCE = {"cpu": 2**19, "cuda": 2**26}
 # A smaller image has no disc worth the name inside the margin.
@@ -49,7 +52,9 @@ class Sheet:
     @cached_property
     def noisy(self) -> Tensor:
         drawn = normal(self.seed.on(self.clean.device), *self.clean.shape)
-        return drawn.mul_(self.noise).add_(self.clean)
+        in_colour = max(self.noise, _COLOUR_NOISE)
+        light = (self.noise - in_colour) * light_of(drawn)
+        return drawn.mul_(in_colour).add_(light).add_(self.clean)
 
     @cached_property
     def edges(self) -> Tensor:
@@ -61,6 +66,13 @@ class Sheet:
             return self
         tilts = SO2.draw(len(self.clean), (self.seed / "tilts").on(self.clean.device))
         return Sheet(_in_pieces(_tilted, self.clean, tilts), self.noise, self.seed, tilts)
+
+    def shifted(self, reach: float) -> "Sheet":
+        """Each row by its own random step, of up to `reach` pixels along each axis."""
+        if not reach:
+            return self
+        steps = 2 * uniform((self.seed / "shifts").on(self.clean.device), len(self.clean), 2) - 1
+        return Sheet(_in_pieces(_shifted, self.clean, reach * steps), self.noise, self.seed)
 
     def tilted(self, elements: Tensor, index: Tensor | slice = slice(None)) -> Tensor:
         """What must be done to these pixels, to show the rows under (rows, poses) elements."""
@@ -84,6 +96,13 @@ def _in_pieces(work: Callable[..., Tensor], pixels: Tensor, *others: Tensor) -> 
     rows = max(1, _PIXELS_AT_ONCE[pixels.device.type] // pixels[0].numel())
     pieces = zip(*(part.split(rows) for part in (pixels, *others)), strict=True)
     return torch.cat([work(*piece) for piece in pieces])
+
+
+def _shifted(pixels: Tensor, steps: Tensor) -> Tensor:
+    side = pixels.shape[3]
+    right, up = (pixel_grid(side, pixels.device) + steps[:, None]).unbind(2)
+    places = torch.stack([right, -up], 2).view(-1, side, side, 2) * (2 / side)
+    return grid_sample(pixels, places, "bicubic", "reflection", align_corners=False)
 
 
 def _tilted(pixels: Tensor, tilts: Tensor) -> Tensor:

@@ -26,6 +26,8 @@ from ..records.values import as_numbers, is_missing
 _DECODERS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM", "AVIF")
 # Both black and white strokes stand out against it.
 _BEHIND_TRANSPARENCY = 0.5
+# Water and glare take a band to its ends too, but in few pixels.
+_CLEAR_OR_OPAQUE = 0.05
 _REMEDY = "reduce the images first"
 
 
@@ -138,7 +140,7 @@ def _reduce(image: Image.Image, side: int) -> Contents:
     if image.mode.startswith(("I", "F")):
         return _scaled(np.asarray(image), 1 if image.mode == "F" else 65535, side)
     grey = image.mode in ("1", "L", "LA")
-    if image.has_transparency_data:
+    if image.has_transparency_data and not _has_a_fourth_band(image):
         # Premultiplied, so that the colour stored under a transparent pixel does not show.
         image = image.convert("LA").convert("La") if grey else image.convert("RGBA").convert("RGBa")
     elif image.mode not in ("L", "RGB"):
@@ -147,6 +149,14 @@ def _reduce(image: Image.Image, side: int) -> Contents:
     if not image.mode.endswith("a"):
         return contents
     return contents.recoloured(lambda p: p[..., :-1] + _BEHIND_TRANSPARENCY * (1 - p[..., -1:]))
+
+
+def _has_a_fourth_band(image: Image.Image) -> bool:
+    """Aerial tiles often declare near-infrared as alpha. Real alpha is mostly clear or opaque."""
+    if image.mode != "RGBA":
+        return False
+    clear, *between, opaque = image.getchannel("A").histogram()
+    return clear + opaque < _CLEAR_OR_OPAQUE * sum(between)
 
 
 def _scaled(pixels: NDArray[Any], full: int, side: int) -> Contents:

@@ -2,24 +2,31 @@
 
     python -m benchmarks.odd_rows SET... [--turned HOW...] [--share 0.02] [--seeds 3] [--scorer S]
 
-A set is a name in benchmarks/rows.py. `uniform` turns a cloud by any angle, `axes` by one of the 23
-turns of a cube, and `one` by the same quarter turn. Images get quarter turns. `none` turns nothing.
+A set is a name in benchmarks/rows.py, or a folder of JPEG photos such as wild/clothing/train.
+`uniform` turns a cloud by any angle, `axes` by one of the 23 turns of a cube, and `one` always by
+the same quarter turn. Images get quarter turns. `none` turns nothing.
 """
 
 import argparse
 import time
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
-from symaudit.symmetry.audits.global_ import global_experiment
+from symaudit.symmetry.audits.global_ import run_global
 from symaudit.symmetry.audits.odd.search import find_odd_rows
+from symaudit.symmetry.kinds.images.data import Images
+from symaudit.symmetry.kinds.images.sides import sides_for
+from symaudit.symmetry.learning.learner import FrozenModel
 from symaudit.symmetry.options import Options
+from symaudit.symmetry.sample import Sample
 from symaudit.tasks.measuring.pretrained import frozen_model
 
 from .rows import DEFAULT_FOLDER, Rows, read
@@ -48,6 +55,29 @@ def planted(rows: Rows, how: str, share: float, seed: int) -> tuple[Rows, Matric
     return rows.rotated(matrices), matrices
 
 
+def photos(folder: Path) -> Rows:
+    """At their stored size, which decides how much noise the default scorer gets."""
+    from PIL import Image
+
+    data = [np.asarray(Image.open(file).convert("RGB")) for file in sorted(folder.rglob("*.jpg"))]
+    return Rows(data, None, np.zeros(len(data)), "scalar", images=True)
+
+
+def remembering(model: FrozenModel) -> FrozenModel:
+    """Most images are the same under every seed, and need pass through the model only once."""
+    known: dict[bytes, torch.Tensor] = {}
+
+    def features(batches: Iterator[torch.Tensor], count: int) -> torch.Tensor:
+        images = torch.cat(list(batches))
+        keys = [(4 * image[:, ::9, ::9]).round().char().numpy().tobytes() for image in images]
+        if new := [number for number, key in enumerate(keys) if key not in known]:
+            found = model(iter(images[new].split(16)), len(new))
+            known.update(zip((keys[number] for number in new), found, strict=True))
+        return torch.stack([known[key] for key in keys])
+
+    return features
+
+
 def looks_the_same(points: NDArray[Any], turn: Matrices) -> bool:
     """Whether half of a cloud, once turned, lies as near to the other half as it did before."""
     points = points - (points.max(0) + points.min(0)) / 2
@@ -57,10 +87,12 @@ def looks_the_same(points: NDArray[Any], turn: Matrices) -> bool:
 
 def figures(rows: Rows, how: str, share: float, options: Options) -> dict[str, float]:
     turned, matrices = planted(rows, how, share, options.seed)
-    sample = replace(turned.sample(), labels=())
-    global_experiment(sample, options)  # an audit has prepared the rows by now
+    sides = sides_for(options.scorer)
+    sample = Sample(Images.from_rows(turned.data, sides) if rows.images else turned.sample().data)
+    overall = run_global(sample, options)
     started = time.process_time()
-    listed = find_odd_rows(sample, options, range(len(rows))).listed
+    is_strong = overall.verdict == "strong"
+    listed = find_odd_rows(sample, options, range(len(rows))).listed if is_strong else []
     seconds = time.process_time() - started
     moved = {row for row, turn in enumerate(matrices) if not np.allclose(turn, np.eye(len(turn)))}
     hits = [odd for odd in listed if odd.row in moved]
@@ -69,6 +101,7 @@ def figures(rows: Rows, how: str, share: float, options: Options) -> dict[str, f
     # The last axis is up, in images and in furniture.
     tilts = [np.degrees(np.arccos(min(1, (odd.turn @ matrices[odd.row])[-1, -1]))) for odd in hits]
     return {
+        "m": overall.m,
         "turned": len(moved),
         "listed": len(listed),
         "right": len(hits),
@@ -100,14 +133,14 @@ def main() -> None:
     parser.add_argument("--scorer", default="default")
     parser.add_argument("--data", type=Path, default=DEFAULT_FOLDER)
     arguments = parser.parse_args()
+    model = frozen_model(arguments.scorer)
+    options = Options(scorer=arguments.scorer, device="cpu", model=model and remembering(model))
     for name in arguments.sets:
-        rows = read(arguments.data, name, 10_000)
+        rows = photos(arguments.data / name) if "/" in name else read(arguments.data, name, 10_000)
         for how in arguments.turned:
             runs = []
             for seed in range(arguments.seeds):
-                options = Options(seed=seed, scorer=arguments.scorer, device="cpu")
-                options = replace(options, model=frozen_model(options.scorer))
-                runs.append(figures(rows, how, arguments.share, options))
+                runs.append(figures(rows, how, arguments.share, replace(options, seed=seed)))
                 print(f"{name}, {how}, seed {seed}: {in_words(runs[-1:])}", flush=True)
             print(f"{name}, {how}, mean: {in_words(runs)}", flush=True)
 

@@ -147,6 +147,7 @@ def test_nothing_is_on_the_wrong_device(kind, group, pretended_gpu):
 def test_odd_rows_are_on_the_right_device(kind, group, pretended_gpu, monkeypatch):
     # Every row is listed and searched, however poor the scorer.
     monkeypatch.setattr(odd_rows, "_MOST", -1)
+    monkeypatch.setattr(odd_rows, "_LEAST_REACH", 0)
     monkeypatch.setattr(odd_rows, "SURE", 0)
     monkeypatch.setattr(odd_rows, "_MAYBE_SLANTED", 0)
     sample = sample_of(kind)

@@ -24,8 +24,8 @@ _HALVE_FROM = 6000
 _CHECK_SHARE, _MIN_CHECK_UNITS = 0.05, 10
 # Rows per fold that show what a random pose scores. More would hardly move the fitted curve.
 _DRAWN_ROWS = 200
-# How often training expects any pose to be stored, against an even spread: a few times in 100.
-_FLOOR = math.log(0.05)
+# The share of strays that training allows for. Twice as many still do little harm.
+_FLOOR = math.log(0.15)
 # In radians, about: half the gap between the starts of a search.
 _GUIDE_TILT = 0.15
 

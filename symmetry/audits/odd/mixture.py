@@ -14,11 +14,13 @@ from scipy.special import expit, softmax
 
 Floats = NDArray[np.float64]
 
-# From a scorer that is three times too sure of itself to one that is three times too shy.
-_SLOPES = np.geomspace(1 / 3, 3, 11)
-_ROUNDS = 30
+# From a scorer that is eight times too sure of itself to one that is three times too shy.
+_SLOPES = np.geomspace(1 / 8, 3, 15)
+_ROUNDS = 100
 # Where the fits start, and the share of strays that `reach` assumes.
 _FEW = 0.02
+# Of the rows that need no turn. More than these, all turned alike, are a second common pose.
+_COMMON = 1 / 6
 _TINY = 1e-300
 
 
@@ -44,19 +46,27 @@ class UsualStrays:
             fits.append((weights @ np.log(chances @ shares), cls(slope, shares)))
         return max(fits, key=lambda fit: fit[0])[1]
 
+    @property
+    def is_common(self) -> NDArray[np.bool_]:
+        """Per turn, whether so many rows differ by it that they are no strays, as with a mirror."""
+        return self.shares >= _COMMON * self.shares[0]
+
     def in_line(self, logits: Floats) -> Floats:
         """Per row, the probability that it needs no turn."""
-        return softmax(self.slope * logits + np.log(self.shares + _TINY), 1)[:, 0]
+        return softmax(self.slope * logits + np.log(self.shares + _TINY), 1) @ self.is_common
 
     def best(self, logits: Floats) -> NDArray[np.int64]:
         """Per row, its likeliest turn. One that no other row needs is not ruled out."""
         shares = self.shares[1:] + self.shares[1:].mean()
         return 1 + (self.slope * logits[:, 1:] + np.log(shares + _TINY)).argmax(1)
 
-    def reach(self, logits: Floats) -> float:
-        """The share of all turns of these rows that would make a stray more likely than not."""
-        gaps = np.sort(logits.max(1, keepdims=True) - logits, 1)[:, 1:]
-        return float((self.slope * gaps > np.log(gaps.shape[1] * (1 - _FEW) / _FEW)).mean())
+    def reach(self, logits: Floats, weights: Floats) -> float:
+        """The share of the other turns of these rows that would make a stray likelier than not."""
+        if not (others := len(self.shares) - self.is_common.sum()):
+            return 0.0
+        gaps = np.sort(logits.max(1, keepdims=True) - logits, 1)[:, -others:]
+        noticed = self.slope * gaps > np.log(others * (1 - _FEW) / _FEW)
+        return float(np.average(noticed.mean(1), weights=weights))
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Which rows are listed as odd, and with which turn."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -10,6 +10,7 @@ from torch import Tensor
 
 from ...groups.base import MatrixGroup
 from ...kinds.figures import Example
+from ...learning.learner import Learner
 from ...learning.progress import Progress, silent
 from ...options import Options
 from ...sample import Sample
@@ -25,9 +26,12 @@ SHOWN = 8
 SURE = 0.8
 # With fewer, a scorer's own mistakes are too few to be measured, and one would pass for a stray.
 _MIN_UNITS = 50
-# Strays of more than this share leave no pose to most rows. And where most turns of a row would go
-# unnoticed, the poses lean one way but are not shared, and the lowest scores are only their tail.
+# Where fewer of a row's turns would be noticed, the poses lean one way but are not shared, or the
+# scorer is too weak. Its surest mistakes then outnumber the strays, as they did in photos at 0.5.
+_LEAST_REACH = 0.6
 _MOST = 0.5
+# Times the steps that a recipe gives to the smallest set, which follow the effort.
+_MOST_STEPS = 3
 # Below this chance of a slant, a row gets an exact quarter or half turn, which no search would hit.
 _MAYBE_SLANTED = 0.2
 
@@ -51,7 +55,7 @@ def find_odd_rows(
     rows, units, seed = experiment.rows, experiment.units, Seed(options.seed) / "odd"
     if not isinstance(group := rows.group, MatrixGroup) or units.max() + 1 < _MIN_UNITS:
         return OddRows()
-    learner = rows.pose_learner(options.effort) or experiment.learner
+    learner = rows.pose_learner(options.effort) or _shortened(experiment.learner)
     fitting = CrossFitting(learner, group, usual_turns(group, rows.device), units, seed)
     folds: list[ScoredFold] = []
     for fold in fitting.folds(progress):
@@ -79,6 +83,12 @@ def find_odd_rows(
     return OddRows(listed, shown)
 
 
+def _shortened(learner: Learner) -> Learner:
+    """So that on many rows all folds together cost less than the global test."""
+    most = min(learner.recipe.max_steps, _MOST_STEPS * learner.recipe.min_steps)
+    return replace(learner, recipe=replace(learner.recipe, max_steps=most))
+
+
 def _are_enough(folds: list[ScoredFold]) -> bool:
     """To give up on. With a thousand rows, chance moves a share by about 0.03."""
     return sum(len(fold.index) for fold in folds) >= 1000
@@ -91,9 +101,10 @@ def _judged(folds: list[ScoredFold]) -> _Judged:
     if len(drawn):
         slanted = SlantedStrays.fitted(logits.max(1), drawn.max(1))
         is_slanted = slanted.chance(logits.max(1))
-    usual = UsualStrays.fitted(logits, 1 - is_slanted + 1e-9)
+    weights = 1 - is_slanted + 1e-9
+    usual = UsualStrays.fitted(logits, weights)
     in_line = usual.in_line(logits)
-    is_common = min(usual.reach(logits), ((1 - is_slanted) * in_line).mean()) > _MOST
+    is_common = usual.reach(logits, weights) >= _LEAST_REACH and (weights * in_line).mean() > _MOST
     return _Judged(usual, slanted, is_slanted, in_line, is_common)
 
 

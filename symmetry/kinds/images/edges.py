@@ -4,12 +4,15 @@ from collections.abc import Callable
 
 import torch
 from torch import Tensor
-from torch.nn.functional import adaptive_avg_pool2d, pad
+from torch.nn.functional import adaptive_avg_pool2d, avg_pool2d, pad
 
 from .colours import light_of
 
 # At most this many cells along each axis, of at least that many pixels.
 _CELLS, _CELL_SIDE = 8, 3
+# Past twice this, each such step of the side adds a blur. Finer edges tell more of JPEG, which
+# treats lines and columns unequally, than of the pose.
+_SIDE_PER_BLUR = 16
 # A cell's edges count in full once they have this share of the image's mean strength.
 _FAINT = 0.3
 
@@ -20,7 +23,10 @@ def edge_maps(pixels: Tensor) -> Tensor:
     The first harmonic points to the light, the second tells lying from standing, and the fourth
     both from slanting.
     """
-    padded = pad(light_of(pixels), (1, 1, 1, 1), mode="replicate")
+    blurs = 2 * max(0, pixels.shape[3] // _SIDE_PER_BLUR - 2)
+    padded = pad(light_of(pixels), [1 + blurs // 2] * 4, mode="replicate")
+    for _ in range(blurs):
+        padded = avg_pool2d(padded, 2, 1)
     rising = padded[..., :-1, 1:] - padded[..., 1:, :-1]
     falling = padded[..., 1:, 1:] - padded[..., :-1, :-1]
     right, up = rising + falling, rising - falling

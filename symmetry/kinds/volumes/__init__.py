@@ -43,6 +43,11 @@ VOLUMES = Kind(
         "bias in spacing": Caption(_SPACING + _APART),
         "bias in frame, spacing": Caption("The frames and the voxel spacing are aligned" + _APART),
         "patches": Caption("Patches are cut from the volumes as reduced, not as stored."),
+        "picture": Caption(
+            "Each picture has three views: x across and z up at the top left, y across and z up "
+            "beside it, and x across and y up below it. They are the middle slices of a scan, and "
+            "the mean through a mask."
+        ),
         "cube-mirror": Caption("Quarter turns and flips"),
         "cube": Caption("Quarter turns about any axis"),
         "c4": Caption("Quarter turns about {axis}"),

@@ -103,7 +103,7 @@ def cases(folder: Path) -> dict[str, Callable[[Rng], Volumes]]:
         "slabs": made_up(partial(thick, averaged=True), (1, 1, 4)),
         "slices": made_up(partial(thick, averaged=False), (1, 1, 4)),
         "centred": made_up(partial(ball, shape=(24, 25, 30))),
-        "every-third": made_up(lambda rng: ball(rng, (24, 24, 24))[..., ::3], (1, 1, 3)),
+        "every-third": made_up(lambda rng: ball(rng, (36, 36, 36))[..., ::3], (1, 1, 3)),
         "half-voxel": made_up(partial(ball, shape=(24, 24, 24), centre=0.5)),
     }
 

@@ -12,6 +12,7 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
 
 from benchmarks.rows import made_up_images, made_up_molecules
+from benchmarks.volumes import organ
 from symaudit.symmetry.audits.diagnosis.search import run_diagnosis
 from symaudit.symmetry.audits.figures import figure_data
 from symaudit.symmetry.audits.global_ import run_global
@@ -19,8 +20,9 @@ from symaudit.symmetry.audits.local import run_local
 from symaudit.symmetry.audits.odd import search as odd_rows
 from symaudit.symmetry.audits.task import run_task
 from symaudit.symmetry.kinds.clouds.data import Clouds
+from symaudit.symmetry.kinds.volumes.data import Volumes
 from symaudit.symmetry.options import Options
-from symaudit.symmetry.sample import Label
+from symaudit.symmetry.sample import Label, Sample
 from symaudit.symmetry.stats.seeds import Seed
 from symaudit.symmetry.trial.fitting import run_model
 
@@ -101,6 +103,12 @@ def pretended_gpu(monkeypatch):
 
 
 def sample_of(kind):
+    if kind == "volume":
+        rng = np.random.default_rng(0)
+        # Oblong, and centred half a voxel off the middle.
+        scans = [organ(rng, (11, 11, 13)) for _ in range(64)]
+        scans = [np.pad(scan + np.flip(scan), [(1, 0), (0, 0), (0, 0)], "edge") for scan in scans]
+        return Sample(Volumes.from_rows(scans), (Label.from_rows("y", "scalar", rng.random(64)),))
     if kind == "image":
         return made_up_images(64).sample()
     rows = (
@@ -126,6 +134,7 @@ def sample_of(kind):
         ("periodic", "o3"),
         ("image", "d4"),
         ("image", "o2"),
+        ("volume", "cube"),
     ],
 )
 def test_nothing_is_on_the_wrong_device(kind, group, pretended_gpu):

@@ -25,7 +25,7 @@ class Scale(NamedTuple):
 
     def convert(self, slab: NDArray[Any]) -> NDArray[np.float32]:
         # An offset can be so large that float32 would round away all that varies.
-        exact = slab.astype(np.float64 if slab.itemsize > 4 else np.float32)
+        exact: NDArray[Any] = slab.astype(np.float64 if slab.itemsize > 4 else np.float32)
         with np.errstate(all="ignore"):
             values = np.maximum(exact - self.low, 0) / (self.high - self.low or 1)
         if self.valid is not None:

@@ -59,7 +59,9 @@ def _codes() -> NDArray[np.float32]:
 
 
 def _are_whole(values: NDArray[Any]) -> bool:
-    return values.dtype.kind != "f" or bool((np.abs(values - np.rint(values)) < _WHOLE).all())
+    if values.dtype.kind != "f":
+        return True
+    return bool(np.isfinite(values).all() and (np.abs(values - np.rint(values)) < _WHOLE).all())
 
 
 def _fills_regions(voxels: NDArray[Any]) -> bool:
@@ -67,8 +69,8 @@ def _fills_regions(voxels: NDArray[Any]) -> bool:
     for axis in range(3):
         values, within = voxels.swapaxes(0, axis), inside.swapaxes(0, axis)
         both = within[1:] & within[:-1]
-        pairs += np.count_nonzero(both)
-        borders += np.count_nonzero(both & (values[1:] != values[:-1]))
+        pairs += int(np.count_nonzero(both))
+        borders += int(np.count_nonzero(both & (values[1:] != values[:-1])))
     return bool(borders <= _BORDERS * pairs)
 
 

@@ -45,8 +45,8 @@ def find_offset(voxels: Tensor, steps: NDArray[np.float64], units: Ids, seed: Se
     if not offsets[leans[:, 0] > _LOPSIDED].any():
         return [0, 0, 0]
     generator = seed.on(voxels.device)
-    moved = recentred(voxels, offsets.tolist(), steps)
-    # With the noise that the tests see.
+    moved = _shifted(voxels, offsets / steps, 0, alike=False)
+    # With the noise that the tests see, and with the margin, since the lean may come from there.
     small = pooled(normal(generator, *moved.shape).mul_(NOISE).add_(moved), _COMPARED_SIDE)
     for axis in np.flatnonzero(offsets).tolist():
         table = torch.stack([small, small.flip(2 + axis)], 1).flatten(2)
@@ -67,14 +67,23 @@ def _lean(profiles: Tensor, ids: Tensor, centre: float) -> float:
     return float(means.mean().abs() / (error + 1e-4))
 
 
-def recentred(voxels: Tensor, offsets: list[float], steps: NDArray[np.float64]) -> Tensor:
-    """About that centre, without the cells whose bell would reach past a face."""
-    side = voxels.shape[2]
+def recentred(
+    voxels: Tensor, offsets: list[float], steps: NDArray[np.float64], *, alike: bool
+) -> Tensor:
+    """About that centre, without the cells whose bell would reach past a face.
+
+    For a group that swaps axes, even those that need no shift are treated `alike`.
+    """
     shifts = offsets / steps
-    margin = min(2 * BETWEEN + np.abs(shifts).max(), side / 3)
-    places = centred(side) * (1 - 2 * margin / (side - 1))
-    x, y, z = (
-        torch.as_tensor(bells(places + shift, side, BETWEEN), device=voxels.device)
-        for shift in shifts
+    return _shifted(
+        voxels, shifts, min(2 * BETWEEN + np.abs(shifts).max(), voxels.shape[2] / 3), alike
     )
+
+
+def _shifted(voxels: Tensor, shifts: NDArray[np.float64], margin: float, alike: bool) -> Tensor:
+    side = voxels.shape[2]
+    places = centred(side) * (1 - 2 * margin / (side - 1))
+    same = np.eye(side, dtype=np.float32)
+    weights = (bells(places + shift, side, BETWEEN) if shift or alike else same for shift in shifts)
+    x, y, z = (torch.as_tensor(each, device=voxels.device) for each in weights)
     return torch.einsum("xi,rciyz->rcxyz", x, y @ voxels @ z.T).contiguous()

@@ -33,4 +33,5 @@ def padding_of(voxels: NDArray[Any]) -> NDArray[np.int64]:
 
 def inside(voxels: NDArray[Any], padding: NDArray[np.int64]) -> NDArray[Any]:
     """Of (..., x, y, z) voxels."""
-    return voxels[..., *(slice(before, -after or None) for before, after in padding)]
+    x, y, z = (slice(before, -after or None) for before, after in padding)
+    return voxels[..., x, y, z]

@@ -40,7 +40,7 @@ def bells(places: NDArray[np.float64], length: int, width: float) -> NDArray[np.
 
 
 def centred(count: int) -> NDArray[np.float64]:
-    return np.arange(count) - (count - 1) / 2
+    return np.arange(count, dtype=np.float64) - (count - 1) / 2
 
 
 def stretched(shape: Sequence[int], side: int) -> Grid:

@@ -83,9 +83,6 @@ class _View:
         small = small - small.mean((2, 3, 4), keepdim=True)
         return 8 * normalize(small.flatten(1), dim=1).view_as(small)
 
-    def shifted(self, offsets: list[float], steps: NDArray[np.float64]) -> Self:
-        return replace(self, clean=recentred(self.clean, offsets, steps))
-
 
 class VolumeRows(Rows):
     groups = CUBIC
@@ -133,9 +130,9 @@ class VolumeRows(Rows):
         if not any(offsets := find_offset(self.wholes.clean, steps, units, seed / "offset")):
             return self
         rows = copy(self)
-        rows.cubes = rows.wholes = self.wholes.shifted(offsets, steps)
-        if self.cubes is not self.wholes:
-            rows.cubes = self.cubes.shifted(offsets, np.median(volumes.steps, 0))
+        rows.wholes = _View(recentred(self.wholes.clean, offsets, steps, alike=False), seed)
+        steps = np.median(volumes.steps, 0)
+        rows.cubes = _View(recentred(self.cubes.clean, offsets, steps, alike=True), seed)
         rows.as_stored, rows.caveats = self, (*self.caveats, offset_caveat(offsets))
         return rows
 
@@ -149,7 +146,8 @@ class VolumeRows(Rows):
     def learner(self, effort: str) -> Learner:
         (width, recipe), view = EFFORTS[effort], self.view
         bearings = sum(part[0].numel() for part in view.bearings)
-        build = partial(VolumeScorer, *view.noisy.shape[1:3], bearings, width)
+        channels, side = view.noisy.shape[1:3]
+        build = partial(VolumeScorer, channels, side, bearings, width)
         return Learner((view.noisy, view.coarse, *view.bearings), build, recipe)
 
     def search_subgroups(self, search: SubgroupSearch) -> None:

@@ -15,8 +15,8 @@ from . import Stretch
 _TIGHTEST_PACKING = 1100
 # A volume has this many slices or more, and sides within this factor, unless it is a flat stack.
 _SLICES, _MOST_OBLONG = 16, 4
-# Next slices differ by less than this share of what slices a quarter of the volume apart do.
-_ALIKE = 0.8
+# Next slices differ by less than this share of what any two do, in squares. A scan's is near 0.2.
+_ALIKE = 0.55
 
 
 def main_array(arrays: Mapping[str, Any], *, named: bool) -> str | None:
@@ -126,8 +126,12 @@ def _is_one_volume(array: Any) -> bool:
         return False
     places = np.linspace(0, shape[0] - 2, _SLICES).astype(int)
     pairs = np.nan_to_num(np.array([array[at : at + 2] for at in places.tolist()], np.float32))
-    near, far = (np.abs(pairs[:, 0] - np.roll(pairs[:, 1], by, 0)).mean() for by in (0, 4))
-    return bool(near <= _ALIKE * far)
+    pairs = pairs.reshape(_SLICES, 2, -1)
+    if (np.ptp(pairs, axis=2) == 0).mean() > 0.5:
+        return True  # a mask, most of whose slices are empty
+    firsts, seconds = (pairs - pairs.mean(2, keepdims=True)).swapaxes(0, 1)
+    apart = np.array([np.square(seconds - first).mean(1) for first in firsts])
+    return bool(apart.diagonal().mean() < _ALIKE * apart.mean())
 
 
 def _runs_of_points(

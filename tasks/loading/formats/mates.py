@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from ..records import BESIDE, DECLARED, Declaration, Record
 from . import DEEPMD, IMAGE, NIFTI, NUMPY, Format, format_of
 from .piece import Piece
+from .scans import path_or_bytes
 
 
 def mate_columns(piece: Piece, form: Format) -> Record:
@@ -19,8 +20,10 @@ def mate_columns(piece: Piece, form: Format) -> Record:
             from .objects import flatten
 
             record |= flatten(stored)
-        elif known in (IMAGE, NIFTI):
+        elif known is IMAGE:
             record[name] = mate.file.path  # fetched only if this column is the one to audit
+        elif known is NIFTI:
+            record[name] = path_or_bytes(mate)
         elif known is NUMPY is not form:
             from .array_rows import rows_of
             from .arrays import opened

@@ -10,15 +10,19 @@ from .piece import Piece
 
 
 def nifti(piece: Piece) -> Iterator[Pending]:
-    """Left packed, and on disk if it is there: the first rows are held, and a scan is large."""
-
     def read() -> Record:
-        file = piece.file
-        value = {"path": file.path, "bytes": None}
-        if is_compressed(file.path) and not file.path.lower().endswith(".gz"):
-            value["bytes"] = piece.whole()
-        elif file.remote:
-            value["bytes"] = file.read()
-        return {VOLUME: value, DECLARED: Declaration({VOLUME: VOLUME})}
+        value = path_or_bytes(piece)
+        # Fetched here, since several files are read at once.
+        if piece.file.remote and isinstance(value, str):
+            value = piece.file.read()
+        content = value if isinstance(value, bytes) else None
+        stored = {"path": piece.file.path, "bytes": content}
+        return {VOLUME: stored, DECLARED: Declaration({VOLUME: VOLUME})}
 
     yield read
+
+
+def path_or_bytes(piece: Piece) -> str | bytes:
+    """Left unread, since the first rows are held and a scan is large. Its reader knows gzip."""
+    path = piece.file.path
+    return piece.whole() if is_compressed(path) and not path.lower().endswith(".gz") else path

@@ -32,8 +32,9 @@ def by_case(paths: Collection[str]) -> Iterator[tuple[str, dict[str, str]]]:
     A mask that has no scan comes alone.
     """
     stems = {path: SPLIT_FOLDER.sub(r"\2/\1", bare(path)) for path in sorted(paths)}
-    numbers = Counter(int(m[1]) for stem in stems.values() if (m := _CHANNEL.search(stem)))
-    has_channels = numbers[0] > 1 and max(numbers) < _MOST_CHANNELS
+    numbers = [int(m[1]) for stem in stems.values() if (m := _CHANNEL.search(stem))]
+    firsts = {posixpath.basename(stem) for stem in stems.values() if stem.endswith("_0000")}
+    has_channels = len(firsts) > 1 and max(numbers) < _MOST_CHANNELS
     recurring = _recurring(stems.values())
     found = {path: _named(stem, has_channels, recurring) for path, stem in stems.items()}
     with_scan = {each.case for each in found.values() if not each.is_mask}
@@ -42,7 +43,7 @@ def by_case(paths: Collection[str]) -> Iterator[tuple[str, dict[str, str]]]:
         # As in 7/ct.nii and 7/segmentations/liver.nii.
         if is_mask and case not in with_scan and (*case[:-1], "") in with_scan:
             case, part = (*case[:-1], ""), case[-1]
-        elif is_mask and "mask" not in cases[case]:
+        elif part in MASKS and "mask" not in cases[case]:
             part = "mask"
         files = cases[case]
         files[part if part and part not in files else f"{part or 'scan'}_{len(files)}"] = path

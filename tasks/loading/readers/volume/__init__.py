@@ -62,7 +62,9 @@ class VolumeReader(Reader):
         # The files of one case were counted when it was drawn, but not those that a table names.
         named = any(self._file(r, probe) and r.file not in probe.files for r in probe.rows)
         cost = (lambda row: getattr(self._file(row, probe), "size", 0)) if named else None
-        return Reading(_Gathering(self, probe), {self.role: self.field}, self._guesses(probe), cost)
+        return Reading(
+            _VolumeList(self, probe), {self.role: self.field}, self._guesses(probe), cost
+        )
 
     def _guesses(self, probe: Probe) -> list[Caveat]:
         name, row = self.field.name, probe.rows[0]
@@ -118,7 +120,7 @@ def _names_nifti(path: str, probe: Probe) -> bool:
     return path in probe.files and ".nii" in path[-9:].lower()
 
 
-class _Gathering(RowList):
+class _VolumeList(RowList):
     def __init__(self, reader: VolumeReader, probe: Probe) -> None:
         super().__init__(reader, probe, lambda rows: Volumes.from_contents([r for r, _ in rows]))
         self._held = 0

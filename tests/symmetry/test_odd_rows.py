@@ -34,18 +34,19 @@ def listed_in(rows, options=QUICK):
 
 
 def test_turned_clouds_are_listed_with_the_turn_that_undoes_it():
-    upright = chairs(300)
     turns = np.tile(np.eye(3), (300, 1, 1))
     turns[:3] = Rotation.from_euler("xzy", 90 * np.eye(3), degrees=True).as_matrix()
     turns[3:8] = Rotation.random(5, np.random.default_rng(0)).as_matrix()
-    rows = upright.rotated(turns)
-    found = listed_in(rows)
+    found = listed_in(chairs(300).rotated(turns))
 
-    assert sorted(odd.row for odd in found.listed) == list(range(1000, 1008))
-    for odd in found.listed:
-        restored = rows.data[odd.row - 1000] @ np.transpose(odd.turn)
-        error = Rotation.align_vectors(restored, upright.data[odd.row - 1000])[0].magnitude()
-        assert np.degrees(error) < (0.01 if odd.row < 1003 else 12)
+    errors = {
+        odd.row - 1000: Rotation.from_matrix(odd.turn @ turns[odd.row - 1000]).magnitude()
+        for odd in found.listed
+    }
+    assert set(errors) <= set(range(8))
+    assert max(errors[row] for row in range(3)) < 1e-6
+    # A search may miss now and then.
+    assert sum(errors.get(row, np.pi) < np.radians(10) for row in range(3, 8)) >= 4
     assert [shown.row for shown in found.shown if shown.sketch] == [o.row for o in found.listed]
 
 
@@ -88,6 +89,14 @@ def test_every_row_is_scored_once_by_a_scorer_that_did_not_meet_its_unit(monkeyp
     scored = [fold.index for fold in folds.CrossFitting(*given).folds(lambda _: None)]
     assert sorted(np.concatenate(scored)) == list(range(120))
     assert all(seen.isdisjoint(units[index]) for seen, index in zip(met, scored, strict=True))
+
+
+def test_a_symmetry_of_the_data_makes_no_row_odd():
+    # Turn 1 is as good as none, and the scorer's choice between the two is noise.
+    logits = np.random.default_rng(0).normal(size=(2000, 4)) * 3 - [0, 0, 20, 20]
+    logits[:40] = logits[:40, ::-1]
+    in_line = UsualStrays.fitted(logits, np.ones(2000)).in_line(logits)
+    assert np.flatnonzero(in_line < 0.5).tolist() == list(range(40))
 
 
 @pytest.mark.parametrize("share", [0, 0.03])

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
-from scipy.special import expit, softmax
+from scipy.special import expit, log_expit, softmax
 
 Floats = NDArray[np.float64]
 
@@ -73,24 +73,33 @@ class UsualStrays:
 class SlantedStrays:
     """Rows at any angle, which no usual turn brings in line.
 
-    At a row's highest logit x, stored rows are exp(log_share) + exp(slope x + offset) times as
-    dense as rows in random poses. The first term is the strays.
+    At a row's highest logit, stored rows are some times as dense as rows in random poses. That
+    ratio is the share of strays, plus a logistic curve for the others. It levels off at exp(`top`),
+    since a random pose can be in line by chance.
     """
 
     log_share: float
     slope: float
     offset: float
+    top: float
 
     @classmethod
     def fitted(cls, stored: Floats, drawn: Floats) -> Self:
         """From the highest logits of rows as they are `stored`, and of some in a `drawn` pose."""
 
         def loss(values: Floats) -> float:
-            ratios = [np.logaddexp(values[0], values[1] * x + values[2]) for x in (stored, drawn)]
-            return np.logaddexp(0, -ratios[0]).mean() + np.logaddexp(0, ratios[1]).mean()
+            fit = cls(*values)
+            as_stored, as_drawn = (
+                np.logaddexp(fit.log_share, fit._curve(x)) for x in (stored, drawn)
+            )
+            return -log_expit(as_stored).mean() - log_expit(-as_drawn).mean()
 
-        bounds = [(-20, 0), (_SLOPES[0], _SLOPES[-1]), (None, None)]
-        return cls(*minimize(loss, [np.log(_FEW), 1, 0], bounds=bounds).x)
+        # Training aims at a slope of 1. A gentler one would pass off the strays as a tail.
+        bounds = [(-20, 0), (1, _SLOPES[-1]), (None, None), (0, 20)]
+        return cls(*minimize(loss, [np.log(_FEW), 2, 0, 4], bounds=bounds).x)
+
+    def _curve(self, highest: Floats) -> Floats:
+        return self.top + log_expit(self.slope * highest + self.offset - self.top)
 
     def chance(self, highest: Floats) -> Floats:
-        return expit(self.log_share - self.slope * highest - self.offset)
+        return expit(self.log_share - self._curve(highest))

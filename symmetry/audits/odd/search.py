@@ -22,8 +22,8 @@ from .results import OddRow, OddRows
 from .turns import best_turns, usual_turns
 
 SHOWN = 8
-# A listed row is a claim about someone's data, so it must be four times likelier right than wrong.
-SURE = 0.8
+# A row is listed if it is likelier a stray than not. Its score lets a reader ask for more.
+LIKELY = 0.5
 # With fewer, a scorer's own mistakes are too few to be measured, and one would pass for a stray.
 _MIN_UNITS = 50
 # Where fewer of a row's turns would be noticed, the poses lean one way but are not shared, or the
@@ -70,7 +70,7 @@ def find_odd_rows(
     chances, turns = _chances_and_turns(fitting, folds, judged)
     index = np.concatenate([fold.index for fold in folds]).tolist()
     logits = np.concatenate([fold.logits for fold in folds])
-    places = [place for place in np.lexsort((logits[:, 0], -chances)) if chances[place] >= SURE]
+    places = [place for place in np.lexsort((logits[:, 0], -chances)) if chances[place] >= LIKELY]
     matrices = as_floats(turns).round(6) + 0.0
     listed = [
         OddRow(row_numbers[index[place]], round(float(chances[place]), 4), matrices[place].tolist())
@@ -115,7 +115,7 @@ def _chances_and_turns(
     usual, logits = fitting.usual, np.concatenate([fold.logits for fold in folds])
     turns = usual[torch.as_tensor(judged.usual.best(logits), device=usual.device)]
     chances = 1 - (1 - judged.is_slanted) * judged.in_line
-    searched = (chances >= SURE) & (judged.is_slanted >= _MAYBE_SLANTED)
+    searched = (chances >= LIKELY) & (judged.is_slanted >= _MAYBE_SLANTED)
     if judged.slanted is None or not searched.any():
         return chances, turns
 

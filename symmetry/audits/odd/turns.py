@@ -15,8 +15,8 @@ _SLANTED_SHARE = 0.25
 # In radians, about, as the steps are.
 _TILT = 0.25
 # The first spans the gaps between the drawn starts, and no scorer resolves the last.
-_ROUGH_STEPS, _FINE_STEPS = (0.25, 0.15, 0.1), (0.12, 0.1, 0.06, 0.04, 0.02)
-_CLIMBERS = 12
+_ROUGH_STEPS, _FINE_STEPS = (0.25, 0.15, 0.1), (0.08, 0.08, 0.05, 0.03, 0.02)
+_CLIMBERS = 24
 
 Score = Callable[[Tensor], Tensor]
 """(rows, poses) logits of some rows under (rows, poses, d, d) turns."""

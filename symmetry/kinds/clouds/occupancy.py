@@ -14,7 +14,8 @@ from ...learning.learner import Learner, Recipe, mlp, pose_features
 from .geometry.blocks import Block, per_row, take
 from .geometry.tokens import Tokens
 
-_recipe = partial(Recipe, batch=32, learning_rate=6e-3, draws=5, stop_early=False)
+# Without this much decay, it is sure of itself on shapes that it has never met.
+_recipe = partial(Recipe, batch=32, learning_rate=6e-3, weight_decay=1, draws=5, stop_early=False)
 _RECIPES = {
     "quick": _recipe(epochs=4, min_steps=100, max_steps=320),
     "standard": _recipe(epochs=10, min_steps=200, max_steps=800),
@@ -22,7 +23,7 @@ _RECIPES = {
 }
 _MOST_POINTS, _WIDTH = 512, 128
 # Along each axis of the box. With more cells, the network learns its rows by heart.
-_CELLS, _SLICES = 4, 16
+_CELLS, _SLICES = 4, 24
 # Of a token's vectors, the one after its three arms.
 _SURFACE = 3
 

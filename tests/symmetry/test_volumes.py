@@ -8,7 +8,7 @@ import pytest
 import torch
 from scipy.ndimage import label
 
-from benchmarks.volumes import ball, blob, organ, texture, thick, turned
+from benchmarks.volumes import ball, blob, hippocampus, organ, texture, thick, turned
 from symaudit.symmetry import InputError, global_test
 from symaudit.symmetry.arrays import usable_sample
 from symaudit.symmetry.audits.diagnosis.conclusion import augmenting_code
@@ -154,6 +154,11 @@ def test_turned_copies_are_one_unit(rng):
     found = prepared(turned(scan, rng) for _ in range(3) for scan in scans)
     assert "turned_copies" in codes(found)
     assert found.units.independent == 20
+
+
+def test_aligned_masks_of_different_people_are_no_copies(shared_data):
+    found = prepared(hippocampus(shared_data, "labels")[:150])
+    assert (found.units.scope, found.units.caveats) == ("units", ())
 
 
 def test_a_label_that_the_pose_decides_is_informative(rng):

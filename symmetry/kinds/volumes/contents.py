@@ -15,7 +15,8 @@ from .shapes import NoVolumeError
 # The default sides, and the voxels a side from which a volume gets the larger. An audit's time
 # grows with the cube of the side.
 _SIDES, _LARGE = (16, 24), 96
-_LEAST_SIDE = 4
+# The most has 64 times the voxels of the usual side.
+_LEAST_SIDE, _MOST_SIDE = 4, 64
 # Headers round a voxel's size, and differ by less than this where it is a cube.
 _UNEQUAL = 1.01
 
@@ -81,7 +82,7 @@ def _relative(spacing: ArrayLike) -> NDArray[np.float64]:
 def _grids(frame: tuple[int, ...], spacing: NDArray[np.float64], side: int | None) -> list[Grid]:
     """The whole; then the central cube with and without the spacing, as far as those differ."""
     resolved = int((spacing * frame).min() / spacing.max() + 1e-6)
-    side = min(side or _SIDES[resolved >= _LARGE], max(resolved, _LEAST_SIDE))
+    side = min(side or _SIDES[resolved >= _LARGE], max(resolved, _LEAST_SIDE), _MOST_SIDE)
     spacings = [spacing, np.ones(3)] if np.ptp(spacing) else [spacing] * bool(np.ptp(frame))
     return [stretched(frame, side), *(central_cube(frame, each, side) for each in spacings)]
 

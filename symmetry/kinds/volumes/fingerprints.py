@@ -8,8 +8,9 @@ from ...groups.cubic import voxel_grid
 from ...stats.copies import CopyDescriptor
 from .summaries import pooled
 
-# Between unit vectors: those of two copies correlate by 0.99, or by 0.97 if they stand apart.
-_CLOSE_RADIUS, _ISOLATED_RADIUS = 0.12, 0.25
+# Between unit vectors: those of two copies correlate by 0.99, or by 0.985 if they stand apart.
+# Aligned masks of one organ in two people can reach 0.98.
+_CLOSE_RADIUS, _ISOLATED_RADIUS = 0.12, 0.17
 # Sorted values are far more alike between strangers, and a quarter turn resamples nothing.
 _TURNED_RADIUS = 0.03
 _FINE, _COARSE = 8, 4
@@ -41,10 +42,10 @@ def _sorted(voxels: Tensor, side: int) -> Tensor:
 
 
 def copy_descriptors(voxels: Tensor) -> list[CopyDescriptor]:
-    coarse = _contrast(voxels, _COARSE)
+    fine, coarse = _contrast(voxels, _FINE), _contrast(voxels, _COARSE)
     return [
-        CopyDescriptor(_contrast(voxels, _FINE), _CLOSE_RADIUS),
-        CopyDescriptor(coarse, _ISOLATED_RADIUS, join="isolated"),
+        CopyDescriptor(fine, _CLOSE_RADIUS),
+        CopyDescriptor(fine, _ISOLATED_RADIUS, join="isolated"),
         CopyDescriptor.of_adjacent([coarse, _sorted(voxels, _COARSE)]),
     ]
 

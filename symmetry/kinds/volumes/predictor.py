@@ -6,19 +6,19 @@ from torch import Tensor
 from ...groups.base import MatrixGroup
 from ...groups.cubic import turn_volumes
 from ..whole_rows import WholeRows
-from .summaries import ink_of, pooled
+from .summaries import ink_of, pooled, rows_at_once
 
 _SIDE, _COARSE_SIDE = 4, 2
 # Shares of a volume's strongest contrast. Its object ends where a slice stays below them.
 _FAINT, _PLAIN = 0.2, 0.5
-_ROWS_AT_ONCE = 256
 
 
 def whole_volumes(
     voxels: Tensor, lengths: Tensor, group: MatrixGroup, elements: Tensor
 ) -> WholeRows:
     """(rows, channels, side, side, side) under their `elements`. `lengths`: (rows, 3) in voxels."""
-    parts = map(_measured, voxels.split(_ROWS_AT_ONCE), lengths.split(_ROWS_AT_ONCE))
+    batch = rows_at_once(voxels)
+    parts = map(_measured, voxels.split(batch), lengths.split(batch))
     rulers, coarse = map(torch.cat, zip(*parts, strict=True))
 
     def measures(poses: Tensor) -> Tensor:

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from ...groups.cubic import turn_volumes
 from ...learning.learner import mlp
-from .summaries import Bearings
+from .summaries import Bearings, rows_at_once
 
 COARSE_SIDE = 4
 
@@ -28,7 +28,11 @@ class VolumeScorer(nn.Module):
     def forward(
         self, voxels: Tensor, coarse: Tensor, pointers: Tensor, spreads: Tensor, elements: Tensor
     ) -> Tensor:
-        maps = self.layers(turn_volumes(voxels, elements).flatten(0, 1)).flatten(2)
-        seen = self.head(torch.cat([maps.flatten(1), maps.mean(2)], 1)).view(elements.shape[:2])
+        batch = rows_at_once(voxels, elements.shape[1])
+        seen = torch.cat([*map(self._look, voxels.split(batch), elements.split(batch))])
         plain = self.directions(3 * Bearings(pointers, spreads).posed(elements))[..., 0]
         return seen + plain + turn_volumes(coarse, elements).flatten(2) @ self.coarse
+
+    def _look(self, voxels: Tensor, elements: Tensor) -> Tensor:
+        maps = self.layers(turn_volumes(voxels, elements).flatten(0, 1)).flatten(2)
+        return self.head(torch.cat([maps.flatten(1), maps.mean(2)], 1)).view(elements.shape[:2])

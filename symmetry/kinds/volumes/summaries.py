@@ -11,7 +11,12 @@ from ...groups.cubic import voxel_grid
 
 # A share of a volume's spread. It hides what little resampling leaves on one axis.
 NOISE = 0.3
-_ROWS_AT_ONCE = 256
+_VOXELS_AT_ONCE = 1 << 21
+
+
+def rows_at_once(voxels: Tensor, poses: int = 1) -> int:
+    """So that the memory of a step does not grow with the side."""
+    return max(1, _VOXELS_AT_ONCE // (poses * voxels.shape[1:].numel()))
 
 
 def pooled(voxels: Tensor, side: int) -> Tensor:
@@ -36,7 +41,7 @@ class Bearings(NamedTuple):
 
     @classmethod
     def of(cls, voxels: Tensor) -> Self:
-        parts = zip(*map(_bearings, voxels.split(_ROWS_AT_ONCE)), strict=True)
+        parts = zip(*map(_bearings, voxels.split(rows_at_once(voxels))), strict=True)
         return cls(*map(torch.cat, parts))
 
     def take(self, index: Tensor) -> Self:

@@ -4,7 +4,8 @@
 
 A set is a name in benchmarks/rows.py, or a folder of JPEG photos such as wild/clothing/train.
 `uniform` turns a cloud by any angle, `axes` by one of the 23 turns of a cube, and `one` always by
-the same quarter turn. Images get quarter turns. `none` turns nothing.
+the same quarter turn. Images get quarter turns. `none` turns nothing. A seed chooses the rows and
+their turns; the audit keeps its default seed.
 """
 
 import argparse
@@ -85,8 +86,8 @@ def looks_the_same(points: NDArray[Any], turn: Matrices) -> bool:
     return bool(tree.query(half @ turn.T)[0].mean() < _SAME_SHAPE * tree.query(half)[0].mean())
 
 
-def figures(rows: Rows, how: str, share: float, options: Options) -> dict[str, float]:
-    turned, matrices = planted(rows, how, share, options.seed)
+def figures(rows: Rows, how: str, share: float, seed: int, options: Options) -> dict[str, float]:
+    turned, matrices = planted(rows, how, share, seed)
     sides = sides_for(options.scorer)
     sample = Sample(Images.from_rows(turned.data, sides) if rows.images else turned.sample().data)
     overall = run_global(sample, options)
@@ -139,8 +140,8 @@ def main() -> None:
         rows = photos(arguments.data / name) if "/" in name else read(arguments.data, name, 10_000)
         for how in arguments.turned:
             runs = []
-            for seed in range(arguments.seeds):
-                runs.append(figures(rows, how, arguments.share, replace(options, seed=seed)))
+            for seed in range(1 if how == "none" else arguments.seeds):
+                runs.append(figures(rows, how, arguments.share, seed, options))
                 print(f"{name}, {how}, seed {seed}: {in_words(runs[-1:])}", flush=True)
             print(f"{name}, {how}, mean: {in_words(runs)}", flush=True)
 

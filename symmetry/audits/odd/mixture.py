@@ -5,6 +5,7 @@ two apart without a label: a curve for the mistakes, and a share of strays benea
 """
 
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Self
 
 import numpy as np
@@ -15,7 +16,8 @@ from scipy.special import expit, log_expit, softmax
 Floats = NDArray[np.float64]
 
 # From a scorer that is eight times too sure of itself to one that is three times too shy.
-_SLOPES = np.geomspace(1 / 8, 3, 15)
+_SLOPES = np.geomspace(1 / 8, 3, 9)
+_BETWEEN = np.geomspace(3 / 4, 4 / 3, 13)
 _ROUNDS = 100
 # Where the fits start, and the share of strays that `reach` assumes.
 _FEW = 0.02
@@ -36,15 +38,18 @@ class UsualStrays:
 
     @classmethod
     def fitted(cls, logits: Floats, weights: Floats) -> Self:
-        """By maximum likelihood: a grid of slopes, and EM for the shares."""
-        fits = []
-        for slope in _SLOPES:
+        """By maximum likelihood: EM for the shares, on a grid of slopes and then a finer one."""
+        others = logits.shape[1] - 1
+
+        def fit(slope: float) -> tuple[float, Self]:
             chances = softmax(slope * logits, 1) + _TINY
-            shares = np.append(1 - _FEW, np.full(logits.shape[1] - 1, _FEW / (logits.shape[1] - 1)))
+            shares = np.append(1 - _FEW, np.full(others, _FEW / others))
             for _ in range(_ROUNDS):
                 shares = shares * ((weights / (chances @ shares)) @ chances) / weights.sum()
-            fits.append((weights @ np.log(chances @ shares), cls(slope, shares)))
-        return max(fits, key=lambda fit: fit[0])[1]
+            return weights @ np.log(chances @ shares), cls(slope, shares)
+
+        rough = max(map(fit, _SLOPES), key=itemgetter(0))[1]
+        return max(map(fit, rough.slope * _BETWEEN), key=itemgetter(0))[1]
 
     @property
     def is_common(self) -> NDArray[np.bool_]:

@@ -18,6 +18,9 @@ Floats = NDArray[np.float64]
 # From a scorer that is eight times too sure of itself to one that is three times too shy.
 _SLOPES = np.geomspace(1 / 8, 3, 9)
 _BETWEEN = np.geomspace(3 / 4, 4 / 3, 13)
+# Of the slope's logarithm, beforehand. If a scorer is equally sure of all rows, they cannot tell its
+# mistakes from strays, and it is taken at its word.
+_SLOPE_SPREAD = 0.5
 _ROUNDS = 100
 # Where the fits start, and the share of strays that `reach` assumes.
 _FEW = 0.02
@@ -38,7 +41,7 @@ class UsualStrays:
 
     @classmethod
     def fitted(cls, logits: Floats, weights: Floats) -> Self:
-        """By maximum likelihood: EM for the shares, on a grid of slopes and then a finer one."""
+        """The likeliest fit: EM for the shares, on a grid of slopes and then a finer one."""
         others = logits.shape[1] - 1
 
         def fit(slope: float) -> tuple[float, Self]:
@@ -46,9 +49,10 @@ class UsualStrays:
             shares = np.append(1 - _FEW, np.full(others, _FEW / others))
             for _ in range(_ROUNDS):
                 shares = shares * ((weights / (chances @ shares)) @ chances) / weights.sum()
-            return weights @ np.log(chances @ shares), cls(slope, shares)
+            prior = -0.5 * (np.log(slope) / _SLOPE_SPREAD) ** 2
+            return weights @ np.log(chances @ shares) + prior, cls(slope, shares)
 
-        rough = max(map(fit, _SLOPES), key=itemgetter(0))[1]
+        rough: UsualStrays = max(map(fit, _SLOPES), key=itemgetter(0))[1]
         return max(map(fit, rough.slope * _BETWEEN), key=itemgetter(0))[1]
 
     @property
@@ -108,3 +112,7 @@ class SlantedStrays:
 
     def chance(self, highest: Floats) -> Floats:
         return expit(self.log_share - self._curve(highest))
+
+    def reach(self, drawn: Floats) -> float:
+        """The share of these random poses that would make a stray likelier than not."""
+        return float((self._curve(drawn) < np.log(_FEW)).mean())

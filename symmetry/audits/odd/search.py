@@ -29,6 +29,8 @@ _MIN_UNITS = 50
 # Where fewer of a row's turns would be noticed, the poses lean one way but are not shared, or the
 # scorer is too weak. Its surest mistakes then outnumber the strays, as they did in photos at 0.5.
 _LEAST_REACH = 0.6
+# Likewise for slants. Where the pose is broad, as in handwriting, its own tail passes for them.
+_LEAST_SLANT_REACH = 0.25
 _MOST = 0.5
 # Times the steps that a recipe gives to the smallest set, which follow the effort.
 _MOST_STEPS = 3
@@ -100,7 +102,10 @@ def _judged(folds: list[ScoredFold]) -> _Judged:
     slanted, is_slanted = None, np.zeros(len(logits))
     if len(drawn):
         slanted = SlantedStrays.fitted(logits.max(1), drawn.max(1))
-        is_slanted = slanted.chance(logits.max(1))
+        if slanted.reach(drawn.max(1)) >= _LEAST_SLANT_REACH:
+            is_slanted = slanted.chance(logits.max(1))
+        else:
+            slanted = None
     weights = 1 - is_slanted + 1e-9
     usual = UsualStrays.fitted(logits, weights)
     in_line = usual.in_line(logits)
@@ -115,8 +120,10 @@ def _chances_and_turns(
     usual, logits = fitting.usual, np.concatenate([fold.logits for fold in folds])
     turns = usual[torch.as_tensor(judged.usual.best(logits), device=usual.device)]
     chances = 1 - (1 - judged.is_slanted) * judged.in_line
-    searched = (chances >= LIKELY) & (judged.is_slanted >= _MAYBE_SLANTED)
-    if judged.slanted is None or not searched.any():
+    searched = chances >= LIKELY
+    if judged.slanted is not None:
+        searched &= judged.is_slanted >= _MAYBE_SLANTED
+    if fitting.group.members is not None or not searched.any():
         return chances, turns
 
     guide, generator = fitting.guide(), (fitting.seed / "search").on(usual.device)
@@ -129,5 +136,6 @@ def _chances_and_turns(
             highest, found = best_turns(rough, fine, fitting.group, usual, len(index), generator)
             turns[torch.as_tensor(places, device=usual.device)] = found
             # A row that fits in no pose has an unusual shape, and not an unusual pose.
-            chances[places] *= 1 - judged.slanted.chance(as_floats(highest))
+            if judged.slanted is not None:
+                chances[places] *= 1 - judged.slanted.chance(as_floats(highest))
     return chances, turns

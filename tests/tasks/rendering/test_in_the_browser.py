@@ -27,7 +27,8 @@ REPORTS = {
         warnings=[{"code": "head", "message": "Only the first rows were read."}],
         diagnosis=diagnosis(),
         trials=[trial()],
-        portrait=portrait(),
+        odd_rows=[{"row": 31_007, "score": 0.9, "turn": [[0, 0, 1], [-1, 0, 0], [0, -1, 0]]}],
+        portrait=portrait() | {"odd": portrait()["most"]},
     ),
     "images at both ends of the axis": report(
         group="flip",

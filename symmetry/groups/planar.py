@@ -1,11 +1,16 @@
 """Turns and flips of an image, as matrices on (right, up) about its centre."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
 from torch.nn.functional import grid_sample
 
 from ..stats.seeds import normal
 from .base import MatrixGroup
+
+# `turn_images` or `spin_images`.
+Move = Callable[[Tensor, Tensor], Tensor]
 
 _QUARTER_TURN = torch.tensor([[0.0, -1.0], [1.0, 0.0]])
 _LEFT_RIGHT = torch.tensor([[-1.0, 0.0], [0.0, 1.0]])

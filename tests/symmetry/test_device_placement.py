@@ -164,6 +164,19 @@ def test_odd_rows_are_on_the_right_device(kind, group, pretended_gpu, monkeypatc
     assert len(found.listed) == len(sample)
 
 
+@pytest.mark.parametrize("group", ["c4", "so2"])
+def test_nor_are_the_features_of_photos(group, pretended_gpu):
+    def model(batches, count):
+        return torch.cat([images[:, :, ::8, ::8].flatten(2) for images in batches])
+
+    sample = made_up_images(64, side=70).sample()
+    options = Options(group=group, effort="quick", scorer="pretrained", model=model)
+    assert run_global(sample, options).rows.index
+    assert run_local(sample, replace(options, scorer="default"))
+    assert run_task(sample, sample.labels[0], options).t
+    assert run_model(sample, sample.labels[0], options, "equivariant", 0).scores
+
+
 @pytest.mark.parametrize(
     "fault",
     [

@@ -6,7 +6,7 @@ from statistics import fmean
 import pytest
 
 from benchmarks import ordinary
-from benchmarks.calibration import ALLOWED_SHARE, AT_VERDICT_LEVEL
+from benchmarks.calibration import ALLOWED_SHARE, ARMS, AT_VERDICT_LEVEL
 from benchmarks.calibration import audit as false_claims
 from benchmarks.rows import read
 from symaudit.symmetry.audits.global_ import run_global
@@ -43,7 +43,7 @@ def test_the_dipole_is_informative_only_once_it_lies_on_z(shared_data):
 
 
 def test_calibration(shared_data):
-    audits = [false_claims(shared_data, "cpu", number % 2 == 1, number) for number in range(10)]
+    audits = [false_claims(shared_data, "cpu", ARMS[number % 3], number) for number in range(10)]
 
     # At the level of our verdicts, 30 tests of symmetric rows reject twice 1 time in 28.
     rejections = [false for claims in audits for false in claims.pop(AT_VERDICT_LEVEL)]

@@ -1,11 +1,10 @@
 """Which way the edges run in each part of an image. A few hundred photos can teach with these."""
 
-from collections.abc import Callable
-
 import torch
 from torch import Tensor
 from torch.nn.functional import adaptive_avg_pool2d, avg_pool2d, pad
 
+from ...groups.planar import Move
 from .colours import light_of
 
 # At most this many cells along each axis, of at least that many pixels.
@@ -48,7 +47,7 @@ def _squared(real: Tensor, imaginary: Tensor) -> tuple[Tensor, Tensor]:
     return real * real - imaginary * imaginary, 2 * real * imaginary
 
 
-def posed_edges(maps: Tensor, elements: Tensor, move: Callable[[Tensor, Tensor], Tensor]) -> Tensor:
+def posed_edges(maps: Tensor, elements: Tensor, move: Move) -> Tensor:
     """(rows, poses, 7, cells, cells): the maps of the posed images. `move` poses their cells."""
     moved = move(maps, elements)
     (a, b), (c, d) = (line.unbind(2) for line in elements.unbind(2))

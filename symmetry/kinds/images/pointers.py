@@ -12,6 +12,7 @@ from .sheet import Sheet
 
 # Scores this close are a tie, and a shorter lean is rounding.
 _TIED = 1e-3
+ORDERS = 4
 
 
 def leans(pixels: Tensor, powers: tuple[int, ...]) -> Tensor:
@@ -24,6 +25,28 @@ def leans(pixels: Tensor, powers: tuple[int, ...]) -> Tensor:
 def _ink(pixels: Tensor) -> Tensor:
     light = pixels.mean(1).flatten(1)
     return light - light.mean(1, keepdim=True)
+
+
+def pointers_of(sheet: Sheet) -> Tensor:
+    """(rows, 3, 2): the lean of the light, the axis that it lies along, and that of the edges."""
+    right, up = pixel_grid(sheet.side, sheet.clean.device).T
+    spread = _ink(sheet.noisy) @ torch.stack([right**2 - up**2, 2 * right * up], 1)
+    doubled = torch.stack([spread, sheet.edges[:, 3:5].mean((2, 3))], 1)
+    angles = torch.atan2(doubled[..., 1], doubled[..., 0]) / 2
+    found = torch.cat([leans(sheet.noisy, (1,)), torch.stack([angles.cos(), angles.sin()], 2)], 1)
+    return found @ sheet.tilts.mT
+
+
+def harmonics_of(pointers: Tensor, elements: Tensor) -> Tensor:
+    """(rows, poses, n) waves of their angles. Those of an axis run twice as fast.
+
+    A set in a few poses, such as all quarter turns, has no mean to show for it, but has these.
+    """
+    right, up = turn(pointers, elements).unbind(3)
+    lean, axes = torch.atan2(up, right).split([1, 2], 2)
+    orders = torch.arange(1, ORDERS + 1, device=pointers.device)
+    phases = torch.cat([lean, 2 * axes], 2)[..., None] * orders
+    return torch.stack([phases.cos(), phases.sin()], 4).flatten(2)
 
 
 def image_landmarks(sheet: Sheet, elements: Tensor) -> Tensor:

@@ -33,9 +33,9 @@ from .features import Features
 from .frames import Surroundings
 from .offset import find_offset, is_balanced, recentred
 from .patches import cut_patches
-from .pointers import image_frames, image_landmarks, leans
+from .pointers import harmonics_of, image_frames, image_landmarks, leans, pointers_of
 from .predictor import whole_discs, whole_images
-from .scorer import image_learner
+from .scorer import image_learner, with_pointers
 from .sheet import LEAST_SIDE_OF_DISC, Sheet
 from .subgroups import OF_IMAGES
 from .trial import FeatureInputs, Pictures
@@ -152,8 +152,8 @@ class ImageRows(Rows):
 
     def learner(self, effort: str) -> Learner:
         if self.features:
-            return self.features.learner(self.group, effort)
-        return image_learner(self.sheet, effort)
+            return with_pointers(self.features.learner(self.group, effort), self.sheet)
+        return with_pointers(image_learner(self.sheet, effort), self.sheet)
 
     def search_subgroups(self, search: SubgroupSearch) -> None:
         for subgroup in OF_IMAGES:
@@ -180,9 +180,12 @@ class ImageRows(Rows):
 
     def moments(self, index: Tensor, elements: Tensor) -> list[Tensor]:
         sheet = self.sheet
-        elements, pixels = sheet.tilted(elements, index), sheet.noisy[index]
-        grain = posed_edges(sheet.edges[index].mean((2, 3), keepdim=True), elements, sheet.move)
-        return [*(sheet.coarse(pixels, elements, side) for side in (3, 8)), grain.flatten(2)]
+        tilted, pixels = sheet.tilted(elements, index), sheet.noisy[index]
+        grain = posed_edges(sheet.edges[index].mean((2, 3), keepdim=True), tilted, sheet.move)
+        tables = [*(sheet.coarse(pixels, tilted, side) for side in (3, 8)), grain.flatten(2)]
+        if sheet.is_disc:
+            tables.append(harmonics_of(pointers_of(sheet)[index], elements))
+        return tables
 
     def frames(self, seed: Seed) -> Frames:
         return image_frames(self.sheet, self.group, seed)

@@ -1,15 +1,16 @@
 """The default scorer of images: a small CNN, beside a view of the edges and one of the light."""
 
 import math
-from collections.abc import Callable
 from functools import partial
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import adaptive_avg_pool2d, pad
 
+from ...groups.planar import Move
 from ...learning.learner import Learner, Recipe, mlp
 from .edges import posed_edges
+from .pointers import ORDERS, harmonics_of, pointers_of
 from .sheet import Sheet
 
 _EFFORTS = {
@@ -22,6 +23,8 @@ _COARSE_SIDE = 4
 _PLACES = 16
 # Brings the edges of photos to a spread of about 1.
 _EDGE_GAIN = 4
+# A step then moves these few weights about as far as it moves a whole network's output.
+_POINTER_GAIN = 20
 
 
 def image_learner(sheet: Sheet, effort: str) -> Learner:
@@ -29,6 +32,22 @@ def image_learner(sheet: Sheet, effort: str) -> Learner:
     sizes = sheet.clean.shape[1], sheet.side, sheet.edges[0].numel()
     build = partial(ImageScorer, *sizes, width, sheet.move)
     return Learner((sheet.noisy, sheet.edges, sheet.tilts), build, recipe)
+
+
+def with_pointers(learner: Learner, sheet: Sheet) -> Learner:
+    """A few rows can teach a plain lean this way, which a large network would learn by heart."""
+    pointers = pointers_of(sheet)
+    return Learner((pointers, *learner.inputs), lambda: _Pointed(learner.build()), learner.recipe)
+
+
+class _Pointed(nn.Module):
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network, self.weights = network, nn.Parameter(torch.zeros(3 * 2 * ORDERS))
+
+    def forward(self, pointers: Tensor, *batch: Tensor) -> Tensor:
+        waves = _POINTER_GAIN * harmonics_of(pointers, batch[-1])
+        return self.network(*batch) + waves @ self.weights
 
 
 class _Convolutions(nn.Module):
@@ -61,14 +80,7 @@ class _Convolutions(nn.Module):
 
 
 class ImageScorer(nn.Module):
-    def __init__(
-        self,
-        channels: int,
-        side: int,
-        edges: int,
-        width: int,
-        move: Callable[[Tensor, Tensor], Tensor],
-    ) -> None:
+    def __init__(self, channels: int, side: int, edges: int, width: int, move: Move) -> None:
         super().__init__()
         self.move = move
         self.layers = _Convolutions(channels, side, width)

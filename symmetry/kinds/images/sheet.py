@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import adaptive_avg_pool2d, grid_sample
 
-from ...groups.planar import SO2, pixel_grid, spin_images, turn_images
+from ...groups.planar import SO2, Move, pixel_grid, spin_images, turn_images
 from ...stats.seeds import Seed, normal, uniform
 from .colours import light_of
 from .edges import edge_maps
@@ -43,7 +43,7 @@ class Sheet:
         self.clean, self.noise, self.seed, self.is_disc = clean, noise, seed, tilts is not None
         upright = torch.eye(2, device=clean.device).expand(len(clean), 2, 2)
         self.tilts = upright if tilts is None else tilts
-        self.move = spin_images if self.is_disc else turn_images
+        self.move: Move = spin_images if self.is_disc else turn_images
 
     @property
     def side(self) -> int:

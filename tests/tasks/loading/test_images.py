@@ -1,5 +1,3 @@
-import io
-
 import numpy as np
 import pytest
 from PIL import Image
@@ -70,13 +68,13 @@ def test_a_stored_path_may_name_only_a_file_of_the_dataset(parquet, read, encode
     assert (loaded.rows_used, loaded.rows_skipped) == (2, 2)
 
 
-@pytest.mark.parametrize("bar", [0, 101])
-def test_a_large_jpeg_gives_what_it_would_if_decoded_in_full(parquet, read, encode, bar):
-    picture = Image.fromarray(PIXELS).resize((1500, 1100), Image.Resampling.BICUBIC)
-    exif = Image.Exif()
-    exif[0x0112] = 6
-    jpeg = encode(np.pad(picture, [(bar, bar), (0, 0)]), "JPEG", quality=95, exif=exif)
-    decoded = np.rot90(Image.open(io.BytesIO(jpeg)), -1)
-    data = read(parquet({"image": [jpeg, encode(decoded, "BMP")]})).sample.data
-    np.testing.assert_allclose(*data.pixels, atol=1e-6 if bar else 0.03)
-    assert data.frames[0].tolist() == data.frames[1].tolist()
+def test_a_large_jpeg_keeps_patches_at_its_stored_resolution(parquet, read, encode):
+    lines = np.tile([[100], [156]], (550, 1500)).astype(np.uint8)
+    data = read(parquet({"image": [encode(lines, "JPEG", quality=95)]})).sample.data
+    assert np.ptp(data.pixels) < 0.02
+    np.testing.assert_allclose(np.abs(np.diff(data.details, axis=3)), 56 / 255, atol=0.03)
+
+
+def test_a_fourth_band_that_is_declared_as_alpha_hides_nothing(pixels_of, encode):
+    bands = np.stack([PIXELS, PIXELS[::-1], PIXELS[:, ::-1], PIXELS // 2 + 20], 2)
+    np.testing.assert_array_equal(*pixels_of(encode(bands, "TIFF"), encode(bands[..., :3], "TIFF")))

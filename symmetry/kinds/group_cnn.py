@@ -85,5 +85,10 @@ class GridNetwork(nn.Module):
     def forward(self, grids: Tensor) -> Tensor:
         views = self.layers(grids).view(len(grids), len(self.members), -1)
         outputs = self.head(torch.cat([views, views.amax(1, keepdim=True).expand_as(views)], 2))
-        back = turned(self.kind, outputs.flatten(0, 1), self.members.repeat(len(grids), 1, 1))
-        return back.view_as(outputs).mean(1)
+        return mean_turned_back(self.kind, outputs, self.members)
+
+
+def mean_turned_back(kind: str, outputs: Tensor, members: Tensor) -> Tensor:
+    """(rows, n) from (rows, members, n) answers, each given in the pose of its member."""
+    back = turned(kind, outputs.flatten(0, 1), members.repeat(len(outputs), 1, 1))
+    return back.view_as(outputs).mean(1)

@@ -37,11 +37,6 @@ def find_kind(data: Data, group: str | MatrixGroup | None) -> tuple[Kind, Group]
     """The kind as which the data is tested under that group, or under its natural one."""
     kinds = [kind for kind in KINDS if data.kind in kind.nouns]
     fitting = {name: kind for kind in kinds for name in kind.groups}
-    if not fitting:
-        raise InputError(
-            f"The rows are {kinds[0].name}, which no test takes yet; "
-            "`symaudit inspect` shows how they were read, and how to read them otherwise."
-        )
     if isinstance(group, MatrixGroup):
         if kinds[0].own_groups:
             return kinds[0], group

@@ -48,6 +48,8 @@ class _Search:
         within = [each for each in broken if each.subgroup.within(subgroup)]
         # What breaks a subgroup breaks every group around it, which needs no test of its own.
         found = max(within, key=lambda each: each.m) if within else self._test(subgroup)
+        if within and self.overall is not None and self.overall.group == subgroup.name:
+            found = replace(found, m=self.overall.m)
         self.findings.append(replace(found, subgroup=subgroup))
         self.progress(len(self.findings) / count)
         return found.p_value > ALPHA

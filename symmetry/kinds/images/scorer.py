@@ -18,6 +18,9 @@ _EFFORTS = {
     "standard": (16, Recipe(epochs=5, batch=32, learning_rate=4e-3, min_steps=120)),
     "thorough": (32, Recipe(epochs=15, batch=32, learning_rate=3e-3, min_steps=400)),
 }
+_ALONE = Recipe(epochs=2, batch=32, learning_rate=4e-3)
+# With more, a large network learns a plain lean before it learns the rows.
+_FEW_ROWS = 1000
 _COARSE_SIDE = 4
 # The first layer strides so far that about this many places are left, whatever the side.
 _PLACES = 16
@@ -35,19 +38,23 @@ def image_learner(sheet: Sheet, effort: str) -> Learner:
 
 
 def with_pointers(learner: Learner, sheet: Sheet) -> Learner:
-    """A few rows can teach a plain lean this way, which a large network would learn by heart."""
+    """A plain lean is learned in a few steps this way. On few rows that is tried alone too, since
+    a large network has learned them by heart before then.
+    """
     pointers = pointers_of(sheet)
-    return Learner((pointers, *learner.inputs), lambda: _Pointed(learner.build()), learner.recipe)
+    alone = Learner((pointers,), _Pointed, _ALONE) if len(pointers) < _FEW_ROWS else None
+    inputs = pointers, *learner.inputs
+    return Learner(inputs, lambda: _Pointed(learner.build()), learner.recipe, rival=alone)
 
 
 class _Pointed(nn.Module):
-    def __init__(self, network: nn.Module) -> None:
+    def __init__(self, network: nn.Module | None = None) -> None:
         super().__init__()
         self.network, self.weights = network, nn.Parameter(torch.zeros(3 * 2 * ORDERS))
 
     def forward(self, pointers: Tensor, *batch: Tensor) -> Tensor:
-        waves = _POINTER_GAIN * harmonics_of(pointers, batch[-1])
-        return self.network(*batch) + waves @ self.weights
+        logits = _POINTER_GAIN * harmonics_of(pointers, batch[-1]) @ self.weights
+        return logits if self.network is None else logits + self.network(*batch)
 
 
 class _Convolutions(nn.Module):

@@ -7,14 +7,13 @@ from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import torch
 from torch import Tensor, nn
-from torch.nn.functional import conv2d
 
 from ...groups.base import MatrixGroup
 from ...groups.planar import on_the_grid, turn_images
 from ...learning.learner import mlp
 from ...learning.targets import turned
+from ..group_cnn import GridNetwork, Halving, mean_turned_back
 from ..trial_inputs import Budget, TrialInputs
 from .features import Features
 from .sheet import Sheet
@@ -69,7 +68,12 @@ class Pictures(_Images):
         def look(index: Tensor, elements: Tensor) -> Tensor:
             return sheet.move(sheet.clean[index], sheet.tilted(elements[:, None], index))[:, 0]
 
-        return look, GroupCNN(members, sheet.clean.shape[1], sheet.side, width, kind, outputs)
+        layers, side = [], sheet.side
+        for channels in (width, 2 * width, 2 * width):
+            layers.append(Halving(channels, 4 - side % 2, 1))
+            side = (side + 1) // 2
+        layers.append(Halving(6 * width, side))
+        return look, GridNetwork(members, turn_images, sheet.clean.shape[1], layers, kind, outputs)
 
 
 @dataclass(frozen=True)
@@ -103,12 +107,6 @@ class _Looking(nn.Module):
         return turned(self.kind, self.layers(self.look(index, frames.mT)), elements @ frames)
 
 
-def _mean_turned_back(kind: str, outputs: Tensor, members: Tensor) -> Tensor:
-    """(rows, n) from (rows, members, n) answers, each in the pose of its member."""
-    back = turned(kind, outputs.flatten(0, 1), members.repeat(len(outputs), 1, 1))
-    return back.view_as(outputs).mean(1)
-
-
 class _Averaged(nn.Module):
     members: Tensor
 
@@ -118,62 +116,4 @@ class _Averaged(nn.Module):
         self.register_buffer("members", members)
 
     def forward(self, views: Tensor) -> Tensor:
-        return _mean_turned_back(self.kind, self.head(views), self.members)
-
-
-class GroupConvolution(nn.Module):
-    """Applies each filter in every pose of the group (Cohen and Welling, 2016).
-
-    Channels come in one set per member. Only the first layer's inputs, the pixels, do not.
-    """
-
-    source: Tensor
-
-    def __init__(
-        self, members: Tensor, inputs: int, outputs: int, kernel: int, padding: int, *, first: bool
-    ) -> None:
-        super().__init__()
-        self.poses, self.padding = len(members), padding
-        self.weight = nn.Parameter(torch.zeros(outputs // self.poses, inputs, kernel, kernel))
-        self.bias = nn.Parameter(torch.zeros(outputs // self.poses))
-        numbers = torch.arange(self.weight.numel()).view_as(self.weight)
-        source = turn_images(numbers, members.expand(len(numbers), -1, -1, -1)).transpose(0, 1)
-        if not first:
-            # Filter g reads from set h what the stored filter reads from set g^-1 h.
-            quotients = members.mT[:, None] @ members
-            table = torch.einsum("ghij,kij->ghk", quotients, members).argmax(2)
-            sets = source.unflatten(2, (self.poses, -1))
-            source = torch.stack([each[:, row] for each, row in zip(sets, table, strict=True)])
-        self.register_buffer("source", source.reshape(outputs, inputs, kernel, kernel))
-
-    def forward(self, maps: Tensor) -> Tensor:
-        filters = self.weight.flatten().index_select(0, self.source.flatten()).view_as(self.source)
-        return conv2d(maps, filters, self.bias.repeat(self.poses), 2, self.padding)
-
-
-class GroupCNN(nn.Module):
-    """With the identity as the only member, this is an ordinary CNN of the same size."""
-
-    members: Tensor
-
-    def __init__(
-        self, members: Tensor, channels: int, side: int, width: int, kind: str, outputs: int
-    ) -> None:
-        super().__init__()
-        self.kind = kind
-        self.register_buffer("members", members)
-        self.layers = nn.Sequential()
-        for wider in (width, 2 * width, 2 * width):
-            # Only a kernel of the side's parity strides over it alike from both ends.
-            kernel, first = 4 - side % 2, not len(self.layers)
-            self.layers.append(GroupConvolution(members, channels, wider, kernel, 1, first=first))
-            self.layers.append(nn.ReLU())
-            channels, side = wider, (side + 1) // 2
-        self.layers.append(GroupConvolution(members, channels, 6 * width, side, 0, first=False))
-        self.layers.append(nn.ReLU())
-        self.head = mlp(12 * width // len(members), 4 * width, outputs)
-
-    def forward(self, pixels: Tensor) -> Tensor:
-        views = self.layers(pixels).view(len(pixels), len(self.members), -1)
-        outputs = self.head(torch.cat([views, views.amax(1, keepdim=True).expand_as(views)], 2))
-        return _mean_turned_back(self.kind, outputs, self.members)
+        return mean_turned_back(self.kind, self.head(views), self.members)

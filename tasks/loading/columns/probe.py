@@ -48,6 +48,11 @@ class Probe:
         paths = (posixpath.normpath(posixpath.join(f, path.replace("\\", "/"))) for f in folders)
         return next(filter(None, map(self.files.get, paths)), None)
 
+    def file_in(self, field: Field, row: Row) -> DataFile | None:
+        """The file that a cell names, if it holds no bytes of its own."""
+        path = path_or_value(field, row) if self.files and field.joined == "no" else None
+        return self.file_named(path, row) if isinstance(path, str) else None
+
     def values(self, field: Field, convert: Callable[[Any, str], T]) -> list[T]:
         return self.tried(lambda row: convert(field.value(row.values), field.name))
 
@@ -81,6 +86,12 @@ def probe_of(
             if len(filled) == ROWS_HELD:
                 break
     return Probe(filled or seen[:1], files), chain(seen, rows)
+
+
+def path_or_value(field: Field, row: Row) -> Any:
+    """Media come as a pair of bytes and a path, of which one is enough."""
+    value = field.value(row.values)
+    return value.get("bytes") or value.get("path") if isinstance(value, dict) else value
 
 
 def ambiguous(candidates: Sequence[Candidate]) -> InputError:

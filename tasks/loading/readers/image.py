@@ -14,7 +14,7 @@ from ....symmetry.kinds.images.data import Album, Images
 from ....symmetry.kinds.images.sides import sides_for
 from ....symmetry.results import Caveat
 from ..columns.candidates import GENERIC, NAMED, QUALIFIED, UNKNOWN
-from ..columns.probe import Probe
+from ..columns.probe import Probe, path_or_value
 from ..columns.reader import Assembly, Reader, Reading
 from ..errors import BadRowError, brief, is_verdict_on_data
 from ..limits import MAX_PIXELS, LimitError, check_limit
@@ -46,7 +46,7 @@ class ImageReader(Reader):
         return GENERIC if field.kind == "array" and field.core in names.VAGUE else None
 
     def fits(self, probe: Probe) -> bool:
-        if any(self._file(row, probe) for row in probe.rows):
+        if any(probe.file_in(self.field, row) for row in probe.rows):
             return True
         if self.field.kind == "text" and self.rank >= GENERIC:
             return False
@@ -60,23 +60,15 @@ class ImageReader(Reader):
         return self.rank <= NAMED  # bytes may be anything
 
     def start(self, probe: Probe) -> Reading:
-        assembly = _Gathering(self, probe)
-        named = any(self._file(row, probe) for row in probe.rows)
-        cost = (lambda row: getattr(self._file(row, probe), "size", 0)) if named else None
+        assembly = _ImageList(self, probe)
+        named = any(probe.file_in(self.field, row) for row in probe.rows)
+        cost = (lambda row: getattr(probe.file_in(self.field, row), "size", 0)) if named else None
         return Reading(assembly, {self.role: self.field}, cost=cost)
 
-    def _stored(self, row: Row) -> Any:
-        value = self.field.value(row.values)
-        return value.get("bytes") or value.get("path") if isinstance(value, dict) else value
-
-    def _file(self, row: Row, probe: Probe) -> Any:
-        path = self._stored(row) if probe.files and self.field.joined == "no" else None
-        return probe.file_named(path, row) if isinstance(path, str) else None
-
     def read(self, row: Row, probe: Probe, side: int = 1) -> Contents:
-        if is_missing(value := self._stored(row)):
+        if is_missing(value := path_or_value(self.field, row)):
             raise BadRowError(f"has nothing in {self.field.name!r}")
-        if file := self._file(row, probe):
+        if file := probe.file_in(self.field, row):
             value = file.read()
         elif isinstance(value, str) and not value.lstrip("[ ")[:1].isdigit():
             raise BadRowError(f"names an image that is not in the dataset, {value[:60]!r}")
@@ -98,7 +90,7 @@ class ImageReader(Reader):
         return _scaled(array, full, side)
 
 
-class _Gathering(Assembly):
+class _ImageList(Assembly):
     def __init__(self, reader: ImageReader, probe: Probe) -> None:
         reader.refuse_atoms()
         self.reader, self.probe = reader, probe

@@ -14,7 +14,7 @@ from .....symmetry.kinds.volumes.shapes import (
 from .....symmetry.results import Caveat
 from .....symmetry.sample import Data
 from ...columns.candidates import GENERIC, NAMED, QUALIFIED, UNKNOWN
-from ...columns.probe import Probe
+from ...columns.probe import Probe, path_or_value
 from ...columns.reader import Reader, Reading, RowList
 from ...containers.files import DataFile
 from ...errors import BadRowError, listed
@@ -60,8 +60,8 @@ class VolumeReader(Reader):
 
     def start(self, probe: Probe) -> Reading:
         # The files of one case were counted when it was drawn, but not those that a table names.
-        named = any(self._file(r, probe) and r.file not in probe.files for r in probe.rows)
-        cost = (lambda row: getattr(self._file(row, probe), "size", 0)) if named else None
+        named = any(probe.file_in(self.field, r) and r.file not in probe.files for r in probe.rows)
+        cost = (lambda row: getattr(probe.file_in(self.field, row), "size", 0)) if named else None
         return Reading(
             _VolumeList(self, probe), {self.role: self.field}, self._guesses(probe), cost
         )
@@ -87,21 +87,13 @@ class VolumeReader(Reader):
         )
         return [Caveat("one_scan", message)]
 
-    def _stored(self, row: Row) -> Any:
-        value = self.field.value(row.values)
-        return value.get("bytes") or value.get("path") if isinstance(value, dict) else value
-
-    def _file(self, row: Row, probe: Probe) -> DataFile | None:
-        path = self._stored(row) if self.field.joined == "no" else None
-        return probe.file_named(path, row) if isinstance(path, str) else None
-
     def _bytes(self, row: Row, probe: Probe, most: int | None = None) -> bytes:
-        if file := self._file(row, probe):
+        if file := probe.file_in(self.field, row):
             return file.read(0, most and min(most, file.size))
-        return value[:most] if isinstance(value := self._stored(row), bytes) else b""
+        return value[:most] if isinstance(value := path_or_value(self.field, row), bytes) else b""
 
     def read(self, row: Row, probe: Probe) -> tuple[VolumeContents, Header | None]:
-        if is_missing(value := self._stored(row)):
+        if is_missing(value := path_or_value(self.field, row)):
             raise BadRowError(f"has nothing in {self.field.name!r}")
         try:
             if content := self._bytes(row, probe):

@@ -56,8 +56,7 @@ def test_turned_images_are_listed_even_if_all_got_one_turn(how):
     rows, turns = planted(made_up_images(200, side=8).changed(lambda row: row + ramp), how, 0.03, 0)
     listed = listed_in(rows).listed
 
-    assert {odd.row - 1000 for odd in listed} <= set(np.flatnonzero(turns[:, 0, 0] < 1))
-    assert len(listed) >= 5  # of 6
+    assert {odd.row - 1000 for odd in listed} == set(np.flatnonzero(turns[:, 0, 0] < 1))
     assert all(np.allclose(odd.turn @ turns[odd.row - 1000], np.eye(2)) for odd in listed)
 
 

@@ -18,8 +18,8 @@ Floats = NDArray[np.float64]
 # From a scorer that is eight times too sure of itself to one that is three times too shy.
 _SLOPES = np.geomspace(1 / 8, 3, 9)
 _BETWEEN = np.geomspace(3 / 4, 4 / 3, 13)
-# Of the slope's logarithm, beforehand. If a scorer is equally sure of all rows, they cannot tell its
-# mistakes from strays, and it is taken at its word.
+# Of the slope's logarithm, beforehand. If a scorer is equally sure of all rows, they cannot tell
+# its mistakes from strays, and it is taken at its word.
 _SLOPE_SPREAD = 0.5
 _ROUNDS = 100
 # Where the fits start, and the share of strays that `reach` assumes.

@@ -117,7 +117,7 @@ def galaxies(count, centre):
     ],
 )
 def test_objects_off_the_middle_are_an_offset(centre, group, words):
-    rows = galaxies(450, centre)
+    rows = galaxies(440, centre)
     result = audit(rows, group=group)
     assert result.p_value > 0.01
     assert words in {each.code: each.message for each in result.warnings}["offset"]

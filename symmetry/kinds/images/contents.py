@@ -17,6 +17,7 @@ from .sides import sides_for
 
 DETAILS, DETAIL_SIDE = 4, 16
 _DETAIL_CANDIDATES = 8
+_VALUES_AT_ONCE = 2**18
 
 
 @dataclass(frozen=True)
@@ -117,9 +118,13 @@ def resized(square: NDArray[Any], side: int) -> NDArray[np.float32]:
     if len(square) == side:
         return square.astype(np.float32)
     shares = (_overlaps if side < len(square) else _slopes)(len(square), side)
-    # Band by band, so that a large photograph is never held in floats all at once.
-    bands = np.moveaxis(square, 2, 0)
-    return np.stack([shares @ band.astype(np.float32) @ shares.T for band in bands], 2)
+    # A few lines at a time, so that a large photograph is never held in floats all at once.
+    lines = []
+    for some in np.array_split(shares, min(side, 1 + square.size // _VALUES_AT_ONCE)):
+        first, last = np.flatnonzero(some.any(0))[[0, -1]]
+        used = square[first : last + 1].astype(np.float32).reshape(last + 1 - first, -1)
+        lines.append(some[:, first : last + 1] @ used)
+    return shares @ np.concatenate(lines).reshape(side, len(square), -1)
 
 
 @lru_cache(maxsize=256)

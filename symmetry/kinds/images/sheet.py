@@ -43,6 +43,8 @@ class Sheet:
         self.clean, self.noise, self.seed, self.is_disc = clean, noise, seed, tilts is not None
         upright = torch.eye(2, device=clean.device).expand(len(clean), 2, 2)
         self.tilts = upright if tilts is None else tilts
+        # Where the noise goes: around a disc, it would only drown what is within.
+        self.inside: Tensor | float = 1
         self.move: Move = spin_images if self.is_disc else turn_images
 
     @property
@@ -51,7 +53,7 @@ class Sheet:
 
     @cached_property
     def noisy(self) -> Tensor:
-        drawn = normal(self.seed.on(self.clean.device), *self.clean.shape)
+        drawn = normal(self.seed.on(self.clean.device), *self.clean.shape).mul_(self.inside)
         in_colour = max(self.noise, _COLOUR_NOISE)
         light = (self.noise - in_colour) * light_of(drawn)
         return drawn.mul_(in_colour).add_(light).add_(self.clean)
@@ -65,7 +67,9 @@ class Sheet:
         if self.is_disc:
             return self
         tilts = SO2.draw(len(self.clean), (self.seed / "tilts").on(self.clean.device))
-        return Sheet(_in_pieces(_tilted, self.clean, tilts), self.noise, self.seed, tilts)
+        disc = Sheet(_in_pieces(_tilted, self.clean, tilts), self.noise, self.seed, tilts)
+        disc.inside = _inward(self.side, tilts.device).clamp(0, 1)
+        return disc
 
     def shifted(self, reach: float) -> "Sheet":
         """Each row by its own random step, of up to `reach` pixels along each axis."""
@@ -110,9 +114,14 @@ def _tilted(pixels: Tensor, tilts: Tensor) -> Tensor:
     old, new = (torch.arange(n, device=device) + 0.5 for n in (side, _FINER * side))
     bells = (-0.5 * ((new[:, None] / _FINER - old) / _BLUR).square()).softmax(1)
     spun = spin_images(bells @ pixels @ bells.T, tilts.mT[:, None], side)[:, 0]
-    inward = side / 2 - _MARGIN * _BLUR - pixel_grid(side, device).norm(dim=1).view(side, side)
     # Outside, each row has the colour of its rim, so that the rim is no edge.
-    inside = (inward + 0.5).clamp(0, 1)
-    rim = inside * (inward < 1.5)
+    inward = _inward(side, device)
+    inside = inward.clamp(0, 1)
+    rim = inside * (inward < 2)
     colour = (spun * rim).sum((2, 3), keepdim=True) / rim.sum()
     return colour + inside * (spun - colour)
+
+
+def _inward(side: int, device: torch.device) -> Tensor:
+    """(side, side): how far each pixel reaches into the disc."""
+    return (side + 1) / 2 - _MARGIN * _BLUR - pixel_grid(side, device).norm(dim=1).view(side, side)

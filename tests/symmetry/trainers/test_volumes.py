@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from symaudit.symmetry.kinds.volumes import VOLUMES
-from symaudit.symmetry.kinds.volumes.subgroups import OF_AXES, WHOLE_GROUPS
+from symaudit.symmetry.kinds.volumes.subgroups import OF_VOLUMES
 
 TRAINERS = VOLUMES.trainers
 
@@ -38,7 +38,7 @@ def within(names):
 
 
 def test_the_rules_agree_with_the_matrices():
-    assert {each.name for row in (WHOLE_GROUPS, *OF_AXES) for each in row} == set(GENERATORS)
+    assert {each.name for each in OF_VOLUMES} == set(GENERATORS)
     for size in range(len(GENERATORS) + 1):
         for names in combinations(GENERATORS, size):
             assert TRAINERS.implied(names) == within(names)

@@ -1,7 +1,5 @@
 """One volume per row, as NIfTI or as an array, reduced as soon as it is decoded."""
 
-from typing import Any
-
 from .....symmetry.errors import InputError
 from .....symmetry.kinds.volumes.contents import VolumeContents, contents_of
 from .....symmetry.kinds.volumes.data import Volumes
@@ -16,7 +14,6 @@ from .....symmetry.sample import Data
 from ...columns.candidates import GENERIC, NAMED, QUALIFIED, UNKNOWN
 from ...columns.probe import Probe, path_or_value
 from ...columns.reader import Reader, Reading, RowList
-from ...containers.files import DataFile
 from ...errors import BadRowError, listed
 from ...limits import MAX_SAMPLE_VOXELS, MAX_VOXELS, check_limit
 from ...records import Row, names

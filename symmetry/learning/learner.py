@@ -41,8 +41,6 @@ class Learner:
     elements, and training keeps one set of draws per row, so that it runs only once.
 
     `rigid` is a further scorer, too small to learn rows by heart, that is trained only for `bits`.
-    A `rival` is trained beside it, and is scored in its place if it does better on the rows that
-    choose the weights.
     """
 
     inputs: tuple[Tensor, ...]
@@ -50,7 +48,6 @@ class Learner:
     recipe: Recipe
     encode: Callable[[Tensor, Tensor], Tensor] | None = None
     rigid: "Learner | None" = None
-    rival: "Learner | None" = None
 
 
 def mlp(*widths: int) -> nn.Sequential:

@@ -56,7 +56,6 @@ class Scorer:
         self.problem = problem
         self.device = problem.learner.inputs[0].device
         self.network = initialized(problem.learner.build(), seed).to(self.device)
-        self.checked_loss = math.inf
         self.over_orbit = problem.moved is None and problem.group.whole(self.device) is not None
 
     def logits(self, index: Tensor, elements: Tensor) -> Tensor:
@@ -136,7 +135,6 @@ def _fit(
         elif recipe.stop_early and number - best_stage >= _PATIENCE:
             break
     optimizer.weights.copy_(best_weights)
-    scorer.checked_loss = best_loss
     return scorer
 
 

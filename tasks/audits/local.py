@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ...symmetry.learning.progress import Progress
 from ...symmetry.options import Options
@@ -72,9 +72,6 @@ class LocalTest(BiasTest[LocalResult]):
     def metrics(self, report: Report) -> Iterator[Point]:
         for scale in report.local:
             yield from m_metrics("local_", scale, scale.scale)
-
-    def claims(self, report: Report) -> dict[object, Any]:
-        return {scale.scale: scale for scale in report.local}
 
 
 def local_test(sample: Sample, options: Options, progress: Progress) -> list[LocalResult]:

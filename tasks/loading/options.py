@@ -16,7 +16,7 @@ MAIN_ROLES = tuple(kind.roles[0] for kind in KINDS if kind.roles)
 # As a config or a split: every one.
 ALL = "all"
 # Less leaves no room for a patch within a row.
-_LEAST_SIDE = 4
+LEAST_SIDE = 4
 
 
 def names_in(given: str | tuple[str, ...] | None) -> tuple[str, ...]:
@@ -95,7 +95,7 @@ class DataOptions:
             ("--rows", self.rows, 1),
             ("--seed", self.seed, 0),
             ("--max-download", self.max_download, 1),
-            ("--side", self.side, _LEAST_SIDE),
+            ("--side", self.side, LEAST_SIDE),
         ):
             if value is not None and value < least:
                 raise InputError(f"{flag} is {value}; give at least {least}.")

@@ -69,7 +69,8 @@ def run_tests(job: Job, first: Sequence[SymmetryTest] = ()) -> Audit:
     ):
         described = _describe(job, sample)
         if job.fresh:
-            sample = FreshSample(sample, described.row_numbers, job.settings.test_options())
+            options = job.settings.test_options()
+            sample = FreshSample(sample, described.row_numbers, options, described.side)
             described = _describe(job, sample)
         terminal.say(f"{name}: {'fresh sample of ' if job.fresh else ''}{described.in_words()}")
         audit = Audit(sample, described, job.settings, job.cache, job.home)

@@ -12,6 +12,7 @@ from ...symmetry.learning.progress import Progress
 from ...symmetry.options import Options
 from ...symmetry.results import Caveat
 from ..loading import DataOptions, Loaded, Target, load
+from ..loading.options import LEAST_SIDE
 from ..report.naming import title
 from ..runtime import terminal
 from ..runtime.names import inline
@@ -88,10 +89,12 @@ class LazySample:
 
 
 class FreshSample(LazySample):
-    """Other units than those of the `first` sample, whose rows have the numbers `without`."""
+    """Other units than the `first` sample's, whose rows have the numbers `without`; at its side."""
 
-    def __init__(self, first: LazySample, without: Collection[int], tested: Options) -> None:
-        super().__init__(first.target, first.options)
+    def __init__(
+        self, first: LazySample, without: Collection[int], tested: Options, side: int | None = None
+    ) -> None:
+        super().__init__(first.target, replace(first.options, side=side and max(side, LEAST_SIDE)))
         self.without, self.tested = without, tested
 
     def _load(self, progress: Progress) -> Loaded:

@@ -102,6 +102,17 @@ def test_a_sensor_s_lines_show_only_in_patches_at_the_stored_resolution():
     assert "typically 128 pixels a side, was shrunk to 32" in rows.caveats[0].message
 
 
+def test_masks_give_patches_from_places_of_their_own():
+    rng, (down, right) = np.random.default_rng(0), np.indices((80, 80)) - 39.5
+    masks = [np.hypot(down - y, right - x) < 25 for y, x in rng.normal(0, 3, (150, 2))]
+    assert min(p_values(prepared(Sample(Images.from_rows(masks))).rows).values()) > 0.005
+
+
+def test_the_least_side_still_has_patches():
+    rows = prepared(Sample(Images.from_rows(textures(9, 28, 1), sides_for(side=4)))).rows
+    assert [(each.scale, each.unit) for each in rows.patches(9, Seed(0))] == [(21, "stored pixels")]
+
+
 def test_colour_that_a_camera_halves_along_the_lines_is_no_bias():
     def saved(image):
         file = io.BytesIO()

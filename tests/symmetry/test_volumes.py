@@ -238,3 +238,9 @@ def test_the_shape_or_the_group_tells_volumes_from_other_arrays(rng, shape, grou
 def test_a_row_that_is_no_volume_is_named(rng):
     with pytest.raises(InputError, match=r"Row 1 has shape \(8, 8, 3\)"):
         global_test([np.ones((8, 8, 8)), np.ones((8, 8, 3))], group="cube")
+
+
+def test_square_tiles_of_many_bands_stay_images():
+    tiles = np.random.default_rng(0).random((9, 20, 20, 16))
+    with pytest.warns(UserWarning, match='For volumes, give group="cube"'):
+        assert global_test(tiles, effort="quick").group == "c4"

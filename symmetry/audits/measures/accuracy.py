@@ -11,7 +11,7 @@ from scipy.special import expit
 from ...kinds.preparing import Prepared
 from ...kinds.rows import Rows
 from ...learning.learner import Learner
-from ...learning.progress import Progress, share, silent
+from ...learning.progress import Progress, share
 from ...learning.training import Discrimination, Scorer, fit
 from ...stats.ids import Ids, numbered
 from ...stats.intervals import accuracy_interval
@@ -121,11 +121,7 @@ def measure_learned(
     folds, tables, p_values = [], [], []
     for number, split in enumerate(splits):
         step = share(progress, number, len(splits))
-        taught = on_device(split.train), on_device(split.check), seed / number
-        scorer = fit(problem, *taught, step)
-        if rival := experiment.learner.rival:
-            other = fit(replace(problem, learner=rival), *taught, silent)
-            scorer = min(scorer, other, key=lambda each: each.checked_loss)
+        scorer = fit(problem, on_device(split.train), on_device(split.check), seed / number, step)
         folds.append(Fold(split, scorer))
         test = on_device(split.test)
         # The rows of one unit share their draws, as they share their pose.

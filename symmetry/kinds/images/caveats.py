@@ -15,7 +15,8 @@ _PHOTO_SIDE = 32
 SMALL_SCORER = Caveat(
     "small_scorer",
     "The default classifier knows nothing of what photos show. With --scorer pretrained (the "
-    "extra `pretrained`), a frozen vision model finds bias that this one misses or underrates.",
+    "extra `pretrained`), a frozen vision model finds bias that this one misses or underrates, "
+    "and the photos that lie askew.",
 )
 
 

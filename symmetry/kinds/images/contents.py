@@ -59,18 +59,18 @@ def contents_of(image: ArrayLike, side: int | None = None) -> Contents:
     square = _central_square(picture)
     small = resized(square, min(len(square), side or sides_for().most))
     layout = _ninths(pixels) if square.size < pixels.size else np.zeros((3, 3), np.float32)
-    details = _details(square)
+    details = _details(square, zlib.crc32(small.tobytes()))
     return Contents(small, details, picture.shape[:2], filled, seams_of(square), bars, layout)
 
 
-def _details(square: NDArray[Any]) -> NDArray[np.float32]:
+def _details(square: NDArray[Any], seed: int) -> NDArray[np.float32]:
     """The liveliest of some patches at random places. A small image gives none.
 
     Places and liveliness both go by discs, so that no angle is favoured.
     """
     if len(square) <= 2 * DETAIL_SIDE:
         return np.zeros((0, DETAIL_SIDE, DETAIL_SIDE, square.shape[2]), np.float32)
-    distances, angles = np.random.default_rng(_lot(square)[0]).random((2, _DETAIL_CANDIDATES))
+    distances, angles = np.random.default_rng(seed).random((2, _DETAIL_CANDIDATES))
     reach = (len(square) - DETAIL_SIDE) / 2
     places = reach * distances**0.5 * np.exp(2j * np.pi * angles)
     corners = np.rint(reach + np.stack([places.real, places.imag], 1)).astype(int)

@@ -16,7 +16,8 @@ from .sheet import Sheet
 
 _IMAGES_AT_ONCE = {"cpu": 16, "cuda": 256}
 _REFERENCE_ROWS, _REFERENCE_DRAWS = 128, 8
-_recipe = partial(Recipe, batch=32, learning_rate=4e-3, draws=3)
+# With thousands of inputs, a higher rate learns a few rows by heart in its first steps.
+_recipe = partial(Recipe, batch=32, learning_rate=4e-4, draws=3)
 _EFFORTS = {
     "quick": (32, _recipe(epochs=2, max_steps=1000)),
     "standard": (64, _recipe(epochs=5, min_steps=120)),
@@ -30,8 +31,9 @@ Posed = Callable[[Tensor, Tensor], Tensor]
 class _PoseTable:
     """A square in its 8 poses; or a disc in 16, of which the nearest stands in for any other."""
 
-    def __init__(self, sheet: Sheet, model: FrozenModel) -> None:
+    def __init__(self, sheet: Sheet, model: FrozenModel, noisy: bool) -> None:
         self.sheet, self.model, self.device = sheet, model, sheet.clean.device
+        self.pixels = sheet.noisy if noisy else sheet.clean
         self.poses = self._poses_of(D4)
         self.known = self.poses.new_zeros(len(self.poses), len(sheet.clean), dtype=torch.bool)
         self.values: Tensor | None = None
@@ -50,8 +52,8 @@ class _PoseTable:
         if not len(new := (wanted & ~self.known).nonzero()):
             return
         batches = (some.T for some in new.split(_IMAGES_AT_ONCE[self.device.type]))
-        sheet = self.sheet
-        images = (sheet.move(sheet.clean[row], self.poses[at, None])[:, 0] for at, row in batches)
+        move = self.sheet.move
+        images = (move(self.pixels[row], self.poses[at, None])[:, 0] for at, row in batches)
         found = self.model(images, len(new)).half()
         if self.values is None:
             # Poses first, so that those which no test asks for are never given memory.
@@ -67,8 +69,8 @@ class _PoseTable:
 class Features:
     """Of all rows of a square sheet, or of those that were taken from them."""
 
-    def __init__(self, square: Sheet, model: FrozenModel) -> None:
-        self.square, self.model = square, model
+    def __init__(self, square: Sheet, model: FrozenModel, *, noisy: bool) -> None:
+        self.square, self.model, self.noisy = square, model, noisy
         self.index = torch.arange(len(square.clean), device=square.clean.device)
         # The place of each row in the sheet.
         self.numbers = self.index
@@ -83,16 +85,33 @@ class Features:
         """Runs the model on the poses of this group that it has not yet seen."""
         if (any_angle := group.members is None) not in self._tables:
             sheet = self.square.disc if any_angle else self.square
-            self._tables[any_angle] = _PoseTable(sheet, self.model)
+            self._tables[any_angle] = _PoseTable(sheet, self.model, self.noisy)
         table = self._tables[any_angle]
         table.fill(group, self.numbers)
         return lambda index, elements: table.look_up(self.numbers[index], elements)
 
+    @property
+    def _reference(self) -> Tensor:
+        return self.index[:: 1 + len(self.index) // _REFERENCE_ROWS]
+
     def scale(self, group: MatrixGroup) -> "Standardized":
         """From rows in random poses, so that no stored pose can leak into it."""
-        index = self.index[:: 1 + len(self.index) // _REFERENCE_ROWS]
+        index = self._reference
         drawn = group.drawn_orbits(len(index), _REFERENCE_DRAWS, Seed("scale").on(index.device))
         return Standardized(self.under(group)(index, drawn[:, 1:]).flatten(0, 1).flatten(1))
+
+    def aligning_poses(self, group: MatrixGroup) -> Tensor:
+        """Per row, the pose that goes furthest along the way in which poses differ most."""
+        members = eighth_turns(group) if group.members is None else group.members
+        poses, posed, scale = members.to(self.index.device), self.under(group), self.scale(group)
+
+        def orbits(index: Tensor) -> Tensor:
+            found = scale(posed(index, poses.expand(len(index), -1, -1, -1)))
+            return found - found.mean(1, keepdim=True)
+
+        some = orbits(self._reference).flatten(0, 1)
+        way = torch.linalg.eigh(some @ some.T).eigenvectors[:, -1] @ some
+        return poses[torch.cat([orbits(i) @ way for i in self.index.split(1024)]).argmax(1)]
 
     def learner(self, group: MatrixGroup, effort: str) -> Learner:
         width, recipe = _EFFORTS[effort]

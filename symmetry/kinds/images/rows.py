@@ -35,7 +35,7 @@ from .offset import find_offset, is_balanced, recentred
 from .patches import cut_patches
 from .pointers import harmonics_of, image_frames, image_landmarks, leans, pointers_of
 from .predictor import whole_discs, whole_images
-from .scorer import image_learner, with_pointers
+from .scorer import image_learner
 from .sheet import LEAST_SIDE_OF_DISC, Sheet
 from .subgroups import OF_IMAGES
 from .trial import FeatureInputs, Pictures
@@ -90,11 +90,17 @@ class ImageRows(Rows):
     def sheet(self) -> Sheet:
         return self.square.disc if self.group.members is None else self.square
 
+    @property
+    def _shift(self) -> float:
+        return hiding_shift(round(self.stored.side * self.shrinking)) / self.shrinking
+
     def _on(self, square: Sheet, model: FrozenModel | None) -> Self:
         rows = copy(self)
         rows.square = square
         if model is not None:
-            rows.features = self._features.setdefault((square, model), Features(square, model))
+            # Small images were not shifted, so only their noise hides the marks of storage.
+            features = Features(square, model, noisy=not self._shift)
+            rows.features = self._features.setdefault((square, model), features)
         return rows
 
     def scored_by(self, options: Options) -> Rows:
@@ -113,15 +119,14 @@ class ImageRows(Rows):
         about the centre of the contents, if that is all that makes them lopsided.
         """
         exact, seed, group = self.square, self.square.seed / "offset", on_the_grid(self.group)
-        reach = hiding_shift(round(exact.side * self.shrinking)) / self.shrinking
-        rows = self._on(exact.shifted(reach), None)
+        rows = self._on(exact.shifted(self._shift), None)
         rows.stored = rows.square
         if (offset := find_offset(exact.clean, units, group, seed)) is None:
             return rows
         centred = Sheet(recentred(exact.clean, offset), exact.noise, exact.seed)
         # With the noise that the tests see.
         if is_balanced(centred.noisy, units, group, seed):
-            rows.square = centred.shifted(reach)
+            rows.square = centred.shifted(self._shift)
             rows.caveats += (offset_caveat(*(part * self.shrinking for part in offset)),)
         return rows
 
@@ -152,8 +157,8 @@ class ImageRows(Rows):
 
     def learner(self, effort: str) -> Learner:
         if self.features:
-            return with_pointers(self.features.learner(self.group, effort), self.sheet)
-        return with_pointers(image_learner(self.sheet, effort), self.sheet)
+            return self.features.learner(self.group, effort)
+        return image_learner(self.sheet, effort)
 
     def search_subgroups(self, search: SubgroupSearch) -> None:
         for subgroup in OF_IMAGES:
@@ -191,7 +196,9 @@ class ImageRows(Rows):
         return image_frames(self.sheet, self.group, seed)
 
     def aligning_poses(self, seed: Seed) -> Tensor:
-        """The light to one side, as the sky is in photos."""
+        """The light to one side, as the sky is in photos; or what most sets the features apart."""
+        if self.features:
+            return self.features.aligning_poses(self.group)
         return (self.sheet.tilts @ self.group.pose_of(leans(self.sheet.noisy, (1, 3)))).mT
 
     def whole_rows(self, index: Tensor, elements: Tensor, seed: Seed) -> WholeRows:
@@ -227,8 +234,9 @@ class ImageRows(Rows):
 
     def patches(self, count: int, seed: Seed) -> Iterator[Patches]:
         """Of shrunk images, the small ones are cut from the details, and sizes are as stored."""
-        sides = [side for side in _PATCH_SIDES if side < self.sheet.side]
-        unit = "pixels" if self.details is None else "stored pixels"
+        largest = self.sheet.side - 1
+        sides = [side for side in _PATCH_SIDES if side <= largest] or [max(1, largest)]
+        unit = "stored pixels" if self.shrinking > 1 else "pixels"
         if self.details is not None and (known := ~self.details[:, :, 0, 0, 0].isnan()).any():
             noise = max(_NOISE, self.square.noise)
             stored = ImageRows(Sheet(self.details[known], noise, seed / "details"), self.group)
@@ -238,7 +246,7 @@ class ImageRows(Rows):
                 owners = known.nonzero()[places, 0]
                 yield Patches(side, unit, ImageRows(sheet, self.group), owners)
             sides = [side for side in sides[-2:] if round(side * self.shrinking) > DETAIL_SIDE]
-        for side in sides if self.details is not None else sides or [max(1, self.sheet.side - 1)]:
+        for side in sides:
             sheet, owners = cut_patches(self.sheet, side, count, seed / side)
             yield Patches(round(side * self.shrinking), unit, ImageRows(sheet, self.group), owners)
 

@@ -18,43 +18,21 @@ _EFFORTS = {
     "standard": (16, Recipe(epochs=5, batch=32, learning_rate=4e-3, min_steps=120)),
     "thorough": (32, Recipe(epochs=15, batch=32, learning_rate=3e-3, min_steps=400)),
 }
-_ALONE = Recipe(epochs=2, batch=32, learning_rate=4e-3)
-# With more, a large network learns a plain lean before it learns the rows.
-_FEW_ROWS = 1000
 _COARSE_SIDE = 4
 # The first layer strides so far that about this many places are left, whatever the side.
 _PLACES = 16
 # Brings the edges of photos to a spread of about 1.
 _EDGE_GAIN = 4
-# A step then moves these few weights about as far as it moves a whole network's output.
-_POINTER_GAIN = 20
+# Few weights need a gain to keep up with a network. With more, they alone would pass the power
+# check on a few dozen rows, which are too few to learn what a photo shows.
+_POINTER_GAIN = 8
 
 
 def image_learner(sheet: Sheet, effort: str) -> Learner:
     width, recipe = _EFFORTS[effort]
     sizes = sheet.clean.shape[1], sheet.side, sheet.edges[0].numel()
-    build = partial(ImageScorer, *sizes, width, sheet.move)
-    return Learner((sheet.noisy, sheet.edges, sheet.tilts), build, recipe)
-
-
-def with_pointers(learner: Learner, sheet: Sheet) -> Learner:
-    """A plain lean is learned in a few steps this way. On few rows that is tried alone too, since
-    a large network has learned them by heart before then.
-    """
-    pointers = pointers_of(sheet)
-    alone = Learner((pointers,), _Pointed, _ALONE) if len(pointers) < _FEW_ROWS else None
-    inputs = pointers, *learner.inputs
-    return Learner(inputs, lambda: _Pointed(learner.build()), learner.recipe, rival=alone)
-
-
-class _Pointed(nn.Module):
-    def __init__(self, network: nn.Module | None = None) -> None:
-        super().__init__()
-        self.network, self.weights = network, nn.Parameter(torch.zeros(3 * 2 * ORDERS))
-
-    def forward(self, pointers: Tensor, *batch: Tensor) -> Tensor:
-        logits = _POINTER_GAIN * harmonics_of(pointers, batch[-1]) @ self.weights
-        return logits if self.network is None else logits + self.network(*batch)
+    inputs = sheet.noisy, sheet.edges, pointers_of(sheet), sheet.tilts
+    return Learner(inputs, partial(ImageScorer, *sizes, width, sheet.move), recipe)
 
 
 class _Convolutions(nn.Module):
@@ -94,8 +72,12 @@ class ImageScorer(nn.Module):
         self.of_edges = mlp(edges, 4 * width, 1)
         # A plain lean of the light is learned in a few steps here, and slowly by the layers.
         self.coarse = nn.Parameter(torch.zeros(channels * min(_COARSE_SIDE, side) ** 2))
+        self.of_pointers = nn.Parameter(torch.zeros(3 * 2 * ORDERS))
 
-    def forward(self, pixels: Tensor, edges: Tensor, tilts: Tensor, elements: Tensor) -> Tensor:
+    def forward(
+        self, pixels: Tensor, edges: Tensor, pointers: Tensor, tilts: Tensor, elements: Tensor
+    ) -> Tensor:
+        waves = _POINTER_GAIN * harmonics_of(pointers, elements)
         elements = elements @ tilts[:, None]
         small = adaptive_avg_pool2d(pixels, min(_COARSE_SIDE, pixels.shape[3]))
         small = small - small.mean((2, 3), keepdim=True)
@@ -104,4 +86,5 @@ class ImageScorer(nn.Module):
             self.layers(self.move(pixels, elements).flatten(0, 1)).view(elements.shape[:2])
             + self.of_edges(posed_edges(_EDGE_GAIN * edges, elements, self.move).flatten(2))[..., 0]
             + self.move(small, elements).flatten(2) @ self.coarse
+            + waves @ self.of_pointers
         )

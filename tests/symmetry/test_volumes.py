@@ -243,4 +243,4 @@ def test_a_row_that_is_no_volume_is_named(rng):
 def test_square_tiles_of_many_bands_stay_images():
     tiles = np.random.default_rng(0).random((9, 20, 20, 16))
     with pytest.warns(UserWarning, match='For volumes, give group="cube"'):
-        assert global_test(tiles, effort="quick").group == "c4"
+        assert usable_sample(Arrays(tiles), None)[0].data.kind == "image"

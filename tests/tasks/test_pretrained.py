@@ -58,8 +58,9 @@ def test_at_any_angle_the_nearest_of_eight_poses_stands_in():
         return torch.cat([torch.avg_pool1d(images.mean((1, 3)), 4)[:, None] for images in batches])
 
     rows, options = made_up_images(450), replace(OPTIONS, group="so2", model=shrunk)
-    rows = rows.changed(lambda image: (128 + 20 * image).clip(0, 255).astype(np.uint8))
-    assert run_global(rows.sample(), options).m > 0.65
+    sky = np.linspace(200, 50, 16)[:, None]
+    rows = rows.changed(lambda image: (sky + 10 * image).clip(0, 255).astype(np.uint8))
+    assert run_global(rows.sample(), options).m > 0.75
     assert run_global(at_any_angle(rows, "nearest", 0).sample(), options).p_value > 0.01
 
 

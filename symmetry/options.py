@@ -90,11 +90,11 @@ class Options:
         choices=("default", *scorers()),
         ignored_by=("local",),
     )
-    # What the scorer runs, if that is a download. This package makes none, so the caller gives it.
-    model: "FrozenModel | None" = None
     device: str | None = setting(
         None, "cpu, cuda, cuda:1; default: CUDA if present", "D", keyed=False, reported=False
     )
+    # What the scorer runs, if that is a download. This package makes none, so the caller gives it.
+    model: "FrozenModel | None" = None
 
     def __post_init__(self) -> None:
         if isinstance(self.group, str):

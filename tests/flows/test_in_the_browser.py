@@ -163,7 +163,7 @@ def test_a_search_in_prefect_finds_all_that_was_done_to_a_dataset(prefect_after_
         return names.count("owner/sought: record in MLflow") == 2 and names
 
     doings = ["run the tests", "read rows", "global test", "figures", "split by class"]
-    doings += ["task test for family", "record in MLflow", "write the card"]
+    doings += ["odd rows", "task test for family", "record in MLflow", "write the card"]
     assert set(wait_for(task_names, "the tasks")) == {f"owner/sought: {it}" for it in doings}
 
     page.goto(f"{prefect_after_some_work}/runs")

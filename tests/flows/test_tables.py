@@ -115,14 +115,16 @@ def is_stale(servers, tmp_path):
         columns
         | {"moved": moved, "cell": [(20 * np.eye(3)).tolist()] * 40, "batch": np.arange(40) // 2},
     )
+    pictures = np.random.default_rng(0).random((40, 20, 20)).tolist()
+    sources = {"side": write_table(tmp_path / "pictures", {"image": pictures})}
 
-    def result(**changes):
+    def result(name, **changes):
         settings = Settings(tests=[], **changes)
-        [target] = resolve(str(data), settings.data_options())
+        [target] = resolve(str(sources.get(name, data)), settings.data_options())
         return run_tests(Job(target, settings, tmp_path / "home"), first=[Echo()]).results
 
     with temporary_settings({PREFECT_API_URL: f"{servers.prefect}/api"}):
-        yield lambda name: result() == result(**{name: OTHER_VALUES[name]})
+        yield lambda name: result(name) == result(name, **{name: OTHER_VALUES[name]})
 
 
 def test_every_setting_that_changes_a_result_changes_its_key(is_stale):

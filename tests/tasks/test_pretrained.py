@@ -13,7 +13,11 @@ from symaudit.symmetry.audits.diagnosis.search import run_diagnosis
 from symaudit.symmetry.audits.global_ import run_global
 from symaudit.symmetry.audits.task import run_task
 from symaudit.symmetry.errors import SetupError
+from symaudit.symmetry.groups.planar import SO2
+from symaudit.symmetry.kinds.images.pointers import leans
+from symaudit.symmetry.kinds.preparing import prepare
 from symaudit.symmetry.options import Options
+from symaudit.symmetry.stats.seeds import Seed
 from symaudit.symmetry.trial.fitting import run_model
 from symaudit.tasks.measuring import hub_models, pretrained
 
@@ -54,13 +58,19 @@ def test_random_quarter_turns_are_no_bias(tiny_model):
 
 
 def test_at_any_angle_the_nearest_of_eight_poses_stands_in():
-    def shrunk(batches, count):
-        return torch.cat([torch.avg_pool1d(images.mean((1, 3)), 4)[:, None] for images in batches])
+    def lean(batches, count):
+        return torch.cat([leans(images, (0,)) for images in batches])
 
-    rows, options = made_up_images(450), replace(OPTIONS, group="so2", model=shrunk)
+    rows, options = made_up_images(450), replace(OPTIONS, group="so2", model=lean)
     sky = np.linspace(200, 50, 16)[:, None]
-    rows = rows.changed(lambda image: (sky + 10 * image).clip(0, 255).astype(np.uint8))
-    assert run_global(rows.sample(), options).m > 0.75
+    rows = rows.changed(lambda image: (sky + 3 * image).clip(0, 255).astype(np.uint8))
+    features = prepare(rows.sample(), options).rows.features
+    elements = SO2.draw(450, Seed(0).on("cpu"))
+    seen = features.under(SO2)(features.index, elements[:, None])[:, 0, 0].float()
+    # The sky is up, so it should point where each element sends (0, 1), give or take 22.5°.
+    errors = torch.cosine_similarity(seen, elements[:, :, 1]).clamp(-1, 1).acos().rad2deg()
+    assert float(errors.mean()) == pytest.approx(22.5 / 2, abs=2)
+    assert run_global(rows.sample(), options).p_value < 0.01
     assert run_global(at_any_angle(rows, "nearest", 0).sample(), options).p_value > 0.01
 
 

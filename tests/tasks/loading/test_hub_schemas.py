@@ -457,5 +457,5 @@ def test_food101_keeps_the_shape_of_each_image(repo, read, encode):
     shapes = [(512, 256, 3), (256, 512, 3), (512, 512)]
     images = [{"bytes": encode(np.full(s, 255, np.uint8), "JPEG"), "path": "a.jpg"} for s in shapes]
     pixels = read(repo({"image": images, "label": [0, 1, 1]}, ["train", "validation"]))
-    np.testing.assert_allclose(pixels.sample.data.pixels, np.ones((3, 3, 32, 32)), atol=1e-5)
+    np.testing.assert_allclose(pixels.sample.data.pixels, np.ones((3, 3, 64, 64)), atol=1e-5)
     assert pixels.sample.data.frames.tolist() == [list(shape[:2]) for shape in shapes]

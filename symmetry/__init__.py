@@ -8,7 +8,10 @@ from .results import GlobalResult, LocalResult, TaskResult
 
 if TYPE_CHECKING:
     from .arrays import global_test, local_test, task_test
+    from .audits.model.arrays import model_test
+    from .audits.model.results import ModelResult
     from .groups.base import MatrixGroup
+    from .posing.random_pose import RandomPose
     from .trial.ridge import RidgeResult, ridge_model
 
 __all__ = [
@@ -16,16 +19,22 @@ __all__ = [
     "InputError",
     "LocalResult",
     "MatrixGroup",
+    "ModelResult",
+    "RandomPose",
     "RidgeResult",
     "TaskResult",
     "global_test",
     "local_test",
+    "model_test",
     "ridge_model",
     "task_test",
 ]
 
 _MODULES = {
     "MatrixGroup": ".groups.base",
+    "ModelResult": ".audits.model.results",
+    "RandomPose": ".posing.random_pose",
+    "model_test": ".audits.model.arrays",
     "RidgeResult": ".trial.ridge",
     "ridge_model": ".trial.ridge",
 }

@@ -16,6 +16,8 @@ from ...tasks.runtime.errors import FailOnError
 from ...tasks.runtime.startup import importing
 from ...tasks.servers import orchestration
 from ...tasks.settings.modes import Mode
+from .model import model
+from .repose import repose
 
 DONE, FAIL_ON_MET = 0, 3
 
@@ -23,9 +25,8 @@ DONE, FAIL_ON_MET = 0, 3
 def dispatch(parsed: Namespace) -> int:
     terminal.turn_on(as_json=getattr(parsed, "json", False))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    commands = {
-        each.__name__: each for each in (run, inspect, demo, publish, watch, overview, trial, ui)
-    }
+    every = (run, inspect, demo, publish, watch, overview, trial, repose, model, ui)
+    commands = {each.__name__: each for each in every}
     given = {name: value for name, value in vars(parsed).items() if value is not None}
     given.pop("json", None)
     try:

@@ -53,6 +53,7 @@ class Loaded:
     row_numbers: of the rows used; their positions in the split when `rows_total` is known, and
     otherwise just numbers that stand for the same rows in every sample of the target.
     places: by its number, where a user would look for each row.
+    turning: what `RandomPose` must be told of the columns, as its `fields`.
     """
 
     sample: Sample
@@ -65,3 +66,4 @@ class Loaded:
     warnings: list[Caveat]
     origin: Origin
     places: dict[int, str]
+    turning: dict[str, str] = field(default_factory=dict)

@@ -107,7 +107,7 @@ def _describe(job: Job, sample: LazySample) -> Description:
 
 def report_of(audit: Audit) -> Report:
     described = audit.described
-    stated = ("kind", "side", "columns", "rows_total", "rows_used", "rows_skipped")
+    stated = ("kind", "side", "columns", "turning", "rows_total", "rows_used", "rows_skipped")
     dataset = asdict(audit.sample.target) | {name: getattr(described, name) for name in stated}
     dataset |= {"units": audit.units, "unit_column": described.unit}
     del dataset["declared"]

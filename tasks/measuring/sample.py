@@ -51,6 +51,7 @@ class Description:
     unit: str | None
     warnings: list[Caveat]
     inner_splits: list[str]
+    turning: dict[str, str]
 
     def in_words(self) -> str:
         total = "" if self.rows_total is None else f" of {self.rows_total:,}"
@@ -129,6 +130,7 @@ def describe_rows(rows: LazySample, options: Options) -> Description:
         unit=loaded.unit,
         warnings=loaded.warnings,
         inner_splits=loaded.origin.other_splits,
+        turning=loaded.turning,
     )
 
 

@@ -60,6 +60,7 @@ class Dataset(Stored):
     `fingerprint` is a hash of the data files. `units` counts the independent units.
     `other_configs` and `other_splits` (of this config) name what the audit did not read.
     `side` is that of the grid which images or volumes were brought to.
+    `turning` says how each column that is no plain scalar takes a turn: `RandomPose`'s `fields`.
     """
 
     source: str
@@ -78,6 +79,7 @@ class Dataset(Stored):
     unit_column: str | None = None
     other_configs: list[str] = Field(default=[])
     other_splits: list[str] = Field(default=[])
+    turning: dict[str, str] = Field(default={})
 
 
 class _Header(Stored):

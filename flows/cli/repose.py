@@ -1,0 +1,14 @@
+"""`symaudit repose`. Imports nothing heavy until it runs."""
+
+import argparse
+from typing import Any
+
+from .arguments import add_source
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    add_source(parser)
+
+
+def repose(source: str, **options: Any) -> int:
+    raise NotImplementedError

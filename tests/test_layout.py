@@ -96,7 +96,7 @@ PART_OF_A_KIND = (
     *(f"tasks/loading/readers/{kind.roles[0]}" for kind in KINDS if kind.roles),
     "symmetry/kinds/__init__.py",
     "symmetry/groups/",
-    "tasks/loading/records/names.py",  # what columns are called, such as "periodic"
+    "symmetry/names.py",  # what columns are called, such as "periodic"
     "tasks/measuring/distilbert.py",  # a scorer of orders, which needs the Hub
 )
 # "image" is also a type of column, and "vector" a kind of label.

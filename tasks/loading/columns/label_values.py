@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....symmetry.errors import InputError
+from ....symmetry.posing.field_kinds import is_voigt, kinds_by_name
 from ....symmetry.sample import Label
 from ..errors import BadRowError, listed
 from ..records import Record
 from ..records.structure import Structure
 from ..records.values import as_numbers, is_missing
-from .labels import LabelSpec, kinds_by_name, names_a_class
+from .labels import LabelSpec, names_a_class
 
 _NO_NUMBER = {"nan", "na", "n/a", "null", "none", "-", "?"}
 _NO_NUMBER |= {"#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?"}
@@ -165,14 +166,13 @@ def _numeric_kind(
     sizes = {(_of_frame(array, row) if row else array).size for array, row in present}
     if sizes == {1}:
         return "scalar"
-    for kind in kinds_by_name(spec.field):
+    for kind in kinds_by_name(spec.field.alias):
         if kind == "atom-vector":
             matched = [row is not None and row.follow(a, 3) is not None for a, row in present]
             if np.mean(matched) > 0.5:
-                return kind
-        # Six numbers are in Voigt's order only by the convention for stress.
-        elif sizes == {_SIZES[kind][0]} or (sizes == {6} and "stress" in spec.field.key):
-            return kind
+                return kind.value
+        elif sizes == {_SIZES[kind][0]} or (sizes == {6} and is_voigt(spec.field.alias)):
+            return kind.value
     name = spec.field.name
     raise InputError(
         f"The label {name!r} has several values per row, and its name does not say whether they "

@@ -22,13 +22,6 @@ _TARGETS = (
     ("energyperatom",),
     ("dipole", "dipolemoment", "dipoles"),
 )
-_KIND_BY_WORD = {
-    "atom-vector": {"frc", "force", "gradient", "gradients", "velocities", "momenta", "normals"},
-    "pseudovector": {"torque", "angular", "magnetic", "magnetization", "magmom"},
-    "vector": {"dipole", "dipoles", "velocity", "momentum", "polarization"},
-    "tensor": {"stress", "stresses", "virial", "polarizability", "quadrupole", "dielectric"},
-}
-_NOT_COMPONENTS = {"norm", "norms", "magnitude", "magnitudes", "eigenvalues", "principal", "error"}
 
 
 @dataclass(frozen=True)
@@ -92,15 +85,6 @@ def names_a_class(field: Field) -> bool:
         or words[:1] in (("is",), ("has",))
         or {"label", "class", "category", "type", "spacegroup", "group", "id"} & set(words)
     )
-
-
-def kinds_by_name(field: Field) -> list[str]:
-    if field.words & _NOT_COMPONENTS:
-        return []
-    if field.core == "f":
-        return ["atom-vector"]
-    singular = field.words | {re.sub("ies$", "y", word).removesuffix("s") for word in field.words}
-    return [kind for kind, known in _KIND_BY_WORD.items() if singular & known]
 
 
 def _spec(fields: Fields, field: Field, kind: str | None) -> LabelSpec:

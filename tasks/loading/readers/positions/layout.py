@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .....symmetry.kinds.clouds.padding import Padding, learn_padding
+from .....symmetry.posing.residues import is_protein
 from .....symmetry.results import Caveat
 from ...columns.candidates import CHOSEN, GENERIC, NAMED, QUALIFIED, UNKNOWN, Candidate
 from ...columns.probe import Probe
@@ -31,9 +32,6 @@ _NO_CELL = Caveat(
     "The rows seem periodic but have no 3 x 3 cell, so they are tested as molecules. "
     "If a column holds the cell, name it with --column cell=NAME.",
 )
-_ATOMS_PER_RESIDUE = (3, 4, 5, 14, 37)
-# In angstroms, between a protein's consecutive alpha carbons, each a residue's second atom.
-_RESIDUE_STEP = 3.8
 
 
 @dataclass(frozen=True)
@@ -56,7 +54,7 @@ class PointLayout:
             energies=self.companions.energies,
             shares=self.companions.shares,
             transposed=all(lines == 3 for lines, _ in tables) and any(w != 3 for _, w in tables),
-            residues=2 * sum(map(_is_protein, self._arrays)) > len(self._arrays),
+            residues=2 * sum(map(is_protein, self._arrays)) > len(self._arrays),
         )
         rows = self.probe.tried(lambda row: reader.frames(row)[0])
         return replace(reader, padding=Padding() if reader.residues else learn_padding(rows))
@@ -221,7 +219,7 @@ class PointLayout:
 
 
 def is_fractional(field: Field) -> bool:
-    return bool(field.words & names.FRACTIONAL) or field.name.endswith("sites.abc")
+    return names.is_fractional(field.alias)
 
 
 def _is_smooth(array: NDArray[Any]) -> bool:
@@ -229,13 +227,3 @@ def _is_smooth(array: NDArray[Any]) -> bool:
     steps = np.square(np.diff(values, axis=0))
     # Between unordered points, the mean squared step is twice the variance: five times this.
     return len(values) >= 32 and bool((steps.mean(0) < 0.4 * values.var(0)).all())
-
-
-def _is_protein(array: NDArray[Any]) -> bool:
-    if array.ndim != 3 or len(array) < 4 or array.shape[1] not in _ATOMS_PER_RESIDUE:
-        return False
-    steps = np.linalg.norm(np.diff(array[:, 1].astype(float), axis=0), axis=1)
-    steps = steps[steps > 0]
-    near = np.isclose(steps[:, None], [_RESIDUE_STEP, _RESIDUE_STEP / 10], rtol=0.05)
-    # Chain breaks and cis bonds spoil a few of the steps between alpha carbons.
-    return bool(len(steps) and near.mean(0).max() > 0.8)

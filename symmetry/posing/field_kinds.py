@@ -27,8 +27,13 @@ class FieldKind(StrEnum):
     FACES = "faces"
     HESSIAN = "hessian"
     SCALAR = "scalar"
+    # A report gives these to what it cannot vouch for. A row with such a field is refused.
+    UNKNOWN = "unknown"
+    UNTURNABLE = "unturnable"
 
 
+REFUSED = frozenset({FieldKind.UNKNOWN, FieldKind.UNTURNABLE})
+USABLE = tuple(kind.value for kind in FieldKind if kind not in REFUSED)
 GRIDS = frozenset({FieldKind.IMAGE, FieldKind.VOLUME, FieldKind.MASK})
 PER_ATOM = {
     FieldKind.VECTOR: FieldKind.ATOM_VECTOR,
@@ -98,7 +103,7 @@ def field_kind(text: str) -> FieldKind:
     if spelled == "class":
         return FieldKind.SCALAR
     if spelled not in {*FieldKind}:
-        raise unknown_name("field kind", str(text), map(str, FieldKind))
+        raise unknown_name("field kind", str(text), USABLE)
     return FieldKind(spelled)
 
 

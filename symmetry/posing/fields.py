@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from .. import names
 from ..spread import Spread, spread_over, stem_of
 from .field_kinds import FieldKind
+from .points import MisfitError
 from .values import Array, Numbers, is_picture, is_scan, numbers_in, stacked
 
 _TENSOR_PART = re.compile(r"(.*?)([xyz]{2})")
@@ -135,6 +137,8 @@ def _joined(spread: Spread, cells: list[Any]) -> Numbers | None:
     shape = array.shape
 
     def restore(moved: Array) -> list[Any]:
+        if prod(moved.shape) != prod(shape):
+            raise MisfitError("room for the nine numbers of a turned cell")
         moved = moved.reshape(shape)
         each = (moved[n, ...] if axis == 0 else moved[..., n] for n in range(len(parts)))
         return [

@@ -10,7 +10,7 @@ from ..errors import InputError, cut_short
 from ..groups.exact import Matrix, is_on_grid
 from . import grids
 from .containers import is_file
-from .field_kinds import GRIDS, PER_ATOM, UNTURNED, FieldKind
+from .field_kinds import GRIDS, PER_ATOM, UNTURNED, USABLE, FieldKind
 from .fields import RowField
 from .points import MisfitError, Motion, as_stored, is_transposed, padding_of
 from .reading import Doubt, RowReading
@@ -171,7 +171,7 @@ def _doubt_error(name: str, doubt: Doubt) -> InputError:
     if doubt.nameable:
         remedy = (
             f"Say how it turns, as in fields={ {shown: 'vector'} }, or give 'scalar' to leave it "
-            f"alone. The kinds: {', '.join(FieldKind)}."
+            f"alone. The kinds: {', '.join(USABLE)}."
         )
     else:
         remedy = f"Remove it first, or leave it as it is with fields={ {shown: 'scalar'} }."

@@ -44,6 +44,11 @@ class Doubt:
 
 _DRAWING = Doubt("holds places on the image, such as boxes, which cannot be turned", False)
 _UNDECODED = Doubt("holds a file that is not decoded, which cannot be turned", False)
+IMAGE_OR_MASK = Doubt("may be an image, which is blended, or a mask, which must not be")
+_AS_GIVEN = {
+    FieldKind.UNKNOWN: Doubt("may turn with the row, and is marked 'unknown'"),
+    FieldKind.UNTURNABLE: Doubt("depends on the pose, and cannot be turned", False),
+}
 STRUCTURE_TEXT = Doubt("holds a structure as text or as an object, which cannot be turned", False)
 
 
@@ -151,7 +156,14 @@ class RowReading:
 
     @cached_property
     def kinds(self) -> dict[str, FieldKind | Doubt]:
-        return {field.name: field.given or self._kind(field) for field in self.fields}
+        return {field.name: self._as_given(field) or self._kind(field) for field in self.fields}
+
+    def _as_given(self, field: RowField) -> FieldKind | Doubt | None:
+        if field.given in _AS_GIVEN:
+            return None if self.reorders else _AS_GIVEN[field.given]
+        if field.given == FieldKind.POSITIONS and self._is_flagged_fractional:
+            return FieldKind.FRACTIONAL
+        return field.given
 
     def _surest_places(self, worst: int) -> RowField | None:
         ranked = []
@@ -360,7 +372,7 @@ class RowReading:
             is_real = field.numbers and sort_of(field.array) == "f"
             if self.on_grid or rank is not None or is_real or field is self.grid:
                 return whole
-            return Doubt("may be an image, which is blended, or a mask, which must not be")
+            return IMAGE_OR_MASK
         if value is None or (is_sequence(value) and not len(value)):
             return FieldKind.SCALAR
         if self._is_size(field):

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Collection, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
@@ -16,22 +16,23 @@ from ...symmetry.spoiled import skip_spoiled
 from .columns.default_label import default_label
 from .columns.label_values import build_label, stored_value
 from .columns.labels import LabelSpec
-from .columns.probe import probe_of
+from .columns.probe import Probe, probe_of
 from .columns.selection import Selection, select
 from .columns.sources import build_sources
+from .columns.turning import ROWS_JUDGED, as_fields, find_turning
 from .columns.units import choose_unit
 from .errors import BadRowError, LabelsOverBudgetError
 from .limits import LimitError
 from .options import DataOptions
 from .peek import refuse_text
 from .readers import choose_reader, find_readers
-from .records import Row
+from .records import Record, Row
 from .records.fields import Field, Fields
 from .sources.address import Address
 from .sources.converted import is_partial
 from .sources.fingerprint import fingerprint
 from .sources.layout import Layout
-from .sources.listing import list_files
+from .sources.listing import Listing, list_files
 from .tables.opening import OpenSplit, open_split
 from .tables.table import Draw, Request, Table, budget_caveat, over_budget
 from .target import Loaded, Origin, Target
@@ -90,10 +91,10 @@ def load_target(
             return select(find_readers(Fields(tables[0].columns), options, listing.source))
 
         first = selected()
-        loaded = _read(*_draw(tables, first), opened, listing.source, progress)
+        loaded = _read(*_draw(tables, first), tables[0], opened, listing, progress)
         # Without a schema, a column such as the cell may first show in a late row.
         if (final := selected()) != first:
-            loaded = _read(*_draw(tables, final), opened, listing.source, progress)
+            loaded = _read(*_draw(tables, final), tables[0], opened, listing, progress)
     if arrow := sys.modules.get("pyarrow"):  # it would keep the memory of every batch for itself
         arrow.default_memory_pool().release_unused()
     progress(1.0)
@@ -137,13 +138,16 @@ def _affordable(
 def _read(
     draw: Draw,
     selection: Selection,
+    table: Table,
     opened: OpenSplit,
-    source: str,
+    listing: Listing,
     progress: Callable[[float], None],
 ) -> Loaded:
     options, stored = selection.readers[0].options, selection.readers[0].fields.stored
     probe, rows = probe_of(draw.rows, selection.readers, opened.pictures)
-    assembly, fields, reader_caveats, cost = choose_reader(selection.readers, probe, source)
+    assembly, fields, reader_caveats, cost, kinds = choose_reader(
+        selection.readers, probe, listing.source
+    )
     draw = replace(draw, rows=rows)
     draw = _affordable(draw, cost, opened, options) if cost else draw
     used = {column for field in fields.values() for column in field.columns}
@@ -183,6 +187,19 @@ def _read(
     sample = Sample(data, tuple(labels), codes, blocks, sources)
     sample, used_numbers, fill_caveats = skip_spoiled(sample, numbers)
     caveats = [*draw.caveats, *reader_caveats, *data_caveats, *skipped.caveats(), *fill_caveats]
+    known = {field.name: kinds.get(role, role) for role, field in fields.items()}
+    known |= {
+        spec.field.name: spec.kind
+        for spec in selection.asked
+        if spec.kind and spec.field.name not in known
+    }
+    turning = find_turning(
+        _whole_records(table, selection, probe, listing.location == "hub"),
+        table.columns,
+        known,
+        on_grid=False,
+        file_named=lambda path: probe.file_named(path, probe.rows[0]) is not None,
+    )
     origin = Origin(
         opened.files.format.name,
         opened.files.paths,
@@ -202,7 +219,18 @@ def _read(
         caveats + label_caveats + unit_caveats,
         origin,
         places,
+        as_fields(turning),
     )
+
+
+def _whole_records(table: Table, selection: Selection, probe: Probe, remote: bool) -> list[Record]:
+    """The first rows. From a disk, they also have the lists and files that no test needs."""
+    lists = {name for name, it in table.columns.items() if it.kind in ("array", "image")}
+    if not remote and lists.difference(*(row.values for row in probe.rows)):
+        with suppress(InputError):
+            rows = table.draw(selection.essential(), table.columns).rows
+            return [row.values for row in islice(rows, ROWS_JUDGED)]
+    return [row.values for row in probe.rows]
 
 
 def _reason(role: str, field: Field, options: DataOptions) -> str:

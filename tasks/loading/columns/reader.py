@@ -32,12 +32,16 @@ class Assembly(ABC):
 
 
 class Reading(NamedTuple):
-    """fields: those that are read, by role. cost: the bytes of the files that a row names."""
+    """fields: those that are read, by role. cost: the bytes of the files that a row names.
+
+    kinds: how the field of a role takes a turn, where the role's name does not say it.
+    """
 
     assembly: Assembly
     fields: Mapping[str, Field]
     caveats: Sequence[Caveat] = ()
     cost: Callable[[Row], int] | None = None
+    kinds: Mapping[str, str] = {}
 
 
 @dataclass(frozen=True)

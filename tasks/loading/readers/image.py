@@ -1,6 +1,5 @@
 """One image per row, upright, on a scale of 0 to 1, and reduced as soon as it is decoded."""
 
-import io
 import warnings
 from math import isqrt
 from typing import Any
@@ -20,10 +19,9 @@ from ..errors import BadRowError, brief, is_verdict_on_data
 from ..limits import MAX_PIXELS, LimitError, check_limit
 from ..records import Row, names
 from ..records.fields import Field
+from ..records.pictures import open_picture
 from ..records.values import as_numbers, is_missing
 
-# Named one by one: Pillow hands some others, such as EPS, to outside programs.
-_DECODERS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM", "AVIF")
 # Both black and white strokes stand out against it.
 _BEHIND_TRANSPARENCY = 0.5
 # Water and glare take a band to its ends too, but in few pixels.
@@ -113,8 +111,7 @@ def _looks_like_image(array: NDArray[Any]) -> bool:
 def _decode(data: bytes, side: int) -> Contents:
     try:
         with warnings.catch_warnings(action="ignore"):
-            Image.init()
-            image = Image.open(io.BytesIO(data), formats=[f for f in _DECODERS if f in Image.OPEN])
+            image = open_picture(data)
             check_limit(image.width * image.height, MAX_PIXELS, "pixels", _REMEDY)
             ImageOps.exif_transpose(image, in_place=True)
             return _reduce(image, side)

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from ....symmetry.posing.field_kinds import FieldKind
 from ..columns.candidates import NAMED, UNKNOWN
 from ..columns.probe import Probe
 from ..columns.reader import Reader, Reading
@@ -32,7 +33,7 @@ class TextReader(Reader):
 
     def start(self, probe: Probe) -> Reading:
         assembly = CloudAssembly(self, partial(self.read, probe=probe))
-        return Reading(assembly, {self.role: self.field})
+        return Reading(assembly, {self.role: self.field}, kinds={self.role: FieldKind.UNTURNABLE})
 
 
 READER = TextReader

@@ -4,6 +4,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from .....symmetry.posing.field_kinds import FieldKind
 from .....symmetry.results import Caveat
 from ...columns.candidates import GENERIC, NAMED, QUALIFIED, UNKNOWN
 from ...columns.probe import Probe
@@ -12,6 +13,7 @@ from ...errors import listed
 from ...records import BESIDE, Row, names
 from ...records.fields import Field, Fields
 from .assembly import CloudAssembly, atoms_column
+from .cells import CellReader
 from .companions import Companions, find_companions
 from .layout import PointLayout, is_fractional
 
@@ -79,7 +81,8 @@ class PositionsReader(Reader):
     def start(self, probe: Probe) -> Reading:
         read, chosen, caveats = self._layout(probe).settle()
         caveats += [_PREVIEWED] * any(field.role == BESIDE for field in self.fields.all)
-        return Reading(CloudAssembly(self, read, chosen.get("species")), chosen, caveats)
+        assembly = CloudAssembly(self, read, chosen.get("species"))
+        return Reading(assembly, chosen, caveats, kinds=_kinds(read.cell, probe))
 
     @property
     def _companions(self) -> Companions:
@@ -87,6 +90,21 @@ class PositionsReader(Reader):
 
     def _layout(self, probe: Probe) -> PointLayout:
         return PointLayout(self, self._companions, probe, self.options)
+
+
+def _kinds(cell: CellReader | None, probe: Probe) -> dict[str, str]:
+    kinds: dict[str, str] = {"species": FieldKind.ATOM_SCALAR}
+    if cell is None:
+        return kinds
+    if cell.fractional:
+        kinds["positions"] = FieldKind.FRACTIONAL
+    if not any(has_vectors for _, has_vectors in probe.tried(cell.lattice)):
+        # The lengths of a box become its vectors, for which only a list has room.
+        if cell.fractional or cell.cartesian:
+            kinds["cell"] = FieldKind.SCALAR
+        elif cell.field.joined != "no":
+            kinds["cell"] = FieldKind.UNTURNABLE
+    return kinds
 
 
 def _looks_like_points(array: NDArray[Any]) -> bool:

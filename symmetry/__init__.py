@@ -3,11 +3,12 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from .audits.shift.results import ShiftResult
 from .errors import InputError
 from .results import GlobalResult, LocalResult, TaskResult
 
 if TYPE_CHECKING:
-    from .arrays import global_test, local_test, task_test
+    from .arrays import global_test, local_test, shift_test, task_test
     from .audits.model.arrays import model_test
     from .audits.model.results import ModelResult
     from .groups.base import MatrixGroup
@@ -22,11 +23,13 @@ __all__ = [
     "ModelResult",
     "RandomPose",
     "RidgeResult",
+    "ShiftResult",
     "TaskResult",
     "global_test",
     "local_test",
     "model_test",
     "ridge_model",
+    "shift_test",
     "task_test",
 ]
 

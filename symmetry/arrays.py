@@ -1,4 +1,4 @@
-"""The three tests on plain arrays."""
+"""The tests of a dataset on plain arrays."""
 
 import warnings
 from collections.abc import Sequence
@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from .audits.global_ import per_class, run_global
 from .audits.local import run_local
+from .audits.shift.comparison import run_shift
+from .audits.shift.results import ShiftResult
 from .audits.task import run_task
 from .columns import is_absent, source_names, unit_ids, unwrapped
 from .errors import InputError
@@ -139,6 +141,36 @@ def task_test(
     options = Options(group=group, seed=seed, device=device, origin=origin, effort=effort)
     result = run_task(sample, sample.labels[0], options)
     return replace(result, warnings=[*skipped, *result.warnings])
+
+
+@torch_defaults()
+def shift_test(
+    data: Any,
+    other: Any,
+    *,
+    species: Any = None,
+    cell: Any = None,
+    pbc: Any = None,
+    units: Any = None,
+    other_species: Any = None,
+    other_cell: Any = None,
+    other_pbc: Any = None,
+    other_units: Any = None,
+    group: str | MatrixGroup | None = None,
+    seed: int = 0,
+    effort: str = "standard",
+    device: str | None = None,
+    origin: str = "centroid",
+) -> ShiftResult:
+    """Test whether `other` rows, such as a test split, come in the poses of the training `data`.
+
+    The arguments are those of `global_test`, and the ones named `other_...` go with `other`.
+    """
+    train, _, skipped = usable_sample(_arrays(data, group, species, cell, pbc), units)
+    given = _arrays(other, group, other_species, other_cell, other_pbc)
+    met, _, other_skipped = usable_sample(given, other_units)
+    options = Options(group=group, seed=seed, effort=effort, device=device, origin=origin)
+    return replace(run_shift(train, met, options), warnings=[*skipped, *other_skipped])
 
 
 def _plain(values: Any) -> Any:

@@ -31,6 +31,20 @@ class Data(ABC):
     def take(self, index: NDArray[np.int64]) -> Self:
         """These rows, in this order."""
 
+    def joined(self, other: Self) -> Self:
+        """These rows and then the other's. An array that either of the two lacks is left out."""
+        arrays: dict[str, Any] = {}
+        for field in fields(self):
+            pair = getattr(self, field.name), getattr(other, field.name)
+            if any(part is None for part in pair):
+                arrays[field.name] = None
+            elif isinstance(pair[0], np.ndarray):
+                if pair[0].shape[1:] != pair[1].shape[1:]:
+                    shapes = " and ".join(str(part.shape[1:]) for part in pair)
+                    raise InputError(f"The two sets have rows of other shapes, {shapes}.")
+                arrays[field.name] = np.concatenate(pair)
+        return replace(self, **arrays)
+
     def spoiled(self) -> NDArray[np.bool_]:
         """Per row, whether it holds a fill value, such as 1e20 or -9999, in place of a number."""
         return np.zeros(len(self), bool)

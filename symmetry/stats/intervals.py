@@ -1,5 +1,7 @@
 """Confidence intervals for means over rows that come in dependent sets."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
@@ -19,8 +21,19 @@ def margin(
     extra_variance: float = 0.0,
 ) -> float:
     """Half the width of the interval of the mean: the widest that any grouping of rows gives."""
+    errors = standard_errors(values, groupings, cross_fitted, extra_variance)
+    halves = (float(stdtrit(freedom, 1 - level / 2) * error) for error, freedom in errors)
+    return max([0.0, *halves]) or np.inf
+
+
+def standard_errors(
+    values: NDArray[np.floating],
+    groupings: list[Ids],
+    cross_fitted: bool,
+    extra_variance: float = 0.0,
+) -> Iterator[tuple[float, float]]:
+    """That of the mean, with its degrees of freedom, for each grouping into two sets or more."""
     residuals = values - values.mean()
-    widest = 0.0
     for grouping in groupings:
         ids = numbered(grouping)
         sizes = np.bincount(ids)
@@ -34,9 +47,7 @@ def margin(
         effective = len(ids) ** 2 / np.square(sizes).sum()
         # The last term is one unseen set that disagrees: equal values do not prove certainty.
         variance += extra_variance + (0.5 / effective) ** 2
-        quantile = stdtrit(max(effective - 1, 1), 1 - level / 2)
-        widest = max(widest, float(quantile * np.sqrt(variance)))
-    return widest or np.inf
+        yield float(np.sqrt(variance)), max(effective - 1, 1)
 
 
 def accuracy_interval(

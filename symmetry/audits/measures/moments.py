@@ -16,8 +16,10 @@ _FLOOR = 6e-5
 _POSES_IN_ALL, _MIN_DRAWS, _MAX_DRAWS = 12_000, 7, 63
 
 
-def moment_p_value(rows: Rows, units: Ids, seed: Seed) -> float:
-    chosen = spread_over_units(units, MAX_ROWS, seed)
+def moment_p_value(rows: Rows, units: Ids, seed: Seed, among: Ids | None = None) -> float:
+    """Of all rows, or only those `among`."""
+    among = np.arange(len(units)) if among is None else among
+    chosen = among[spread_over_units(units[among], MAX_ROWS, seed)]
     ids = torch.as_tensor(numbered(units[chosen]), device=rows.device)
     generator = seed.on(rows.device)
     draws = int(np.clip(_POSES_IN_ALL // len(chosen), _MIN_DRAWS, _MAX_DRAWS))

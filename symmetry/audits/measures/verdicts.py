@@ -66,7 +66,7 @@ def judge(
         )
     if strength(m, rows.ceiling) >= MODERATE:
         return Judgement(unsure, reason="m is high, but these rows are too few to rule out chance")
-    planted = measure_learned(experiment, seed, progress, _planted_poses(experiment, seed))
+    planted = measure_learned(experiment, seed, progress, planted_poses(experiment, seed))
     if not (planted.p_value <= ALPHA and strength(planted.m, rows.ceiling) >= MODERATE):
         reason = (
             "the scorer missed an alignment that was planted in half of the rows, so at this "
@@ -78,7 +78,7 @@ def judge(
     )
 
 
-def _planted_poses(experiment: Experiment, seed: Seed) -> torch.Tensor:
+def planted_poses(experiment: Experiment, seed: Seed) -> torch.Tensor:
     """Half the units in a standard pose, and the others as stored."""
     rows, units = experiment.rows, experiment.units
     poses = rows.aligning_poses(seed / "frames").clone()

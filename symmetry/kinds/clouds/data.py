@@ -1,7 +1,7 @@
 """Molecules, crystals and point clouds as they were stored."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -67,6 +67,17 @@ class Clouds(Data):
         cell = None if self.cell is None else self.cell[index]
         pbc = None if self.pbc is None else self.pbc[index]
         return type(self)(self.positions[points], sizes, species, cell, pbc, self.oriented)
+
+    def joined(self, other: Self) -> Self:
+        both = [self, other]
+        if self.cell is not None or other.cell is not None:
+            both = [each._with_cells() for each in both]
+        return Data.joined(*both)
+
+    def _with_cells(self) -> Self:
+        if self.cell is not None:
+            return self
+        return replace(self, cell=np.zeros((len(self), 3, 3)), pbc=np.zeros((len(self), 3), bool))
 
     def spoiled(self) -> NDArray[np.bool_]:
         starts = self.sizes.cumsum() - self.sizes

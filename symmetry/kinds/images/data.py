@@ -50,6 +50,17 @@ class Images(Data):
     def take(self, index: NDArray[np.int64]) -> Self:
         return replace(self, **{k: v[index] for k, v in vars(self).items() if v is not None})
 
+    def joined(self, other: Self) -> Self:
+        side, is_grey = min(self.side, other.side), len(self.pixels[0]) != len(other.pixels[0])
+        return Data.joined(*(each._reduced(side, is_grey) for each in (self, other)))
+
+    def _reduced(self, side: int, is_grey: bool) -> Self:
+        pixels = self.pixels.mean(1, keepdims=True) if is_grey else self.pixels
+        if side < self.side:
+            squares = [resized(square, side) for square in pixels.transpose(0, 2, 3, 1)]
+            pixels = np.ascontiguousarray(np.transpose(squares, (0, 3, 1, 2)), np.float32)
+        return replace(self, pixels=pixels, details=None)
+
     @property
     def side(self) -> int:
         return self.pixels.shape[3]

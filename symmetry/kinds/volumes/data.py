@@ -97,6 +97,18 @@ class Volumes(Data):
     def take(self, index: NDArray[np.int64]) -> Self:
         return replace(self, **{k: v[index] for k, v in vars(self).items() if np.ndim(v)})
 
+    def joined(self, other: Self) -> Self:
+        side, channels = min(self.side, other.side), min(len(self.cubes[0]), len(other.cubes[0]))
+        return Data.joined(*(each._reduced(side, channels) for each in (self, other)))
+
+    def _reduced(self, side: int, channels: int) -> Self:
+        cubes, wholes = (
+            np.array([resized(cube, side) for cube in voxels[:, :channels]], np.float32)
+            for voxels in (self.cubes, self.cubes if self.wholes is None else self.wholes)
+        )
+        steps, scales = self.steps * self.side / side, self.scales[:, :channels]
+        return replace(self, cubes=cubes, wholes=wholes, steps=steps, scales=scales)
+
     @property
     def side(self) -> int:
         return self.cubes.shape[2]

@@ -230,8 +230,9 @@ class SubgroupResult(Result):
 class Diagnosis:
     """Which symmetries the data keeps. `text` says it in words.
 
-    `augmentation` names the transforms that leave the distribution as it is, and `code` is torch
-    that applies them. Both are None when no subgroup is known to be preserved.
+    `augmentation` names the transforms that leave the distribution as it is, and is None when no
+    subgroup is known to be preserved. In a report, `code` is the call of `RandomPose` that applies
+    them to the dataset's columns, unless that would falsify a label.
     """
 
     preserved: list[str]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import inf, prod
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -35,6 +36,8 @@ NAMES = (
 )
 # The icosahedron's group with mirrors. Elements that make more than these make infinitely many.
 _MOST_MEMBERS = 120
+# A report states an axis with five decimals.
+_TOLERANCE = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,6 +124,36 @@ class ExactGroup:
         for factor in self._factors:
             element = element @ factor.draw(generator)
         return element + 0.0
+
+    @property
+    def size(self) -> float:
+        return prod(len(it.members) if isinstance(it, _Members) else inf for it in self._factors)
+
+    def covers(self, other: "ExactGroup") -> bool:
+        """Whether symmetry under this named group implies that under the other."""
+        generator = np.random.default_rng(0)
+        return all(
+            self._holds(
+                factor.members if isinstance(factor, _Members) else factor.draw(generator)[None]
+            )
+            for factor in other._factors
+        )
+
+    def _holds(self, elements: Matrix) -> bool:
+        size, factors = elements.shape[1], self._factors
+        # What is left of each element, after each way of undoing the finite factors.
+        rests = elements[:, None]
+        for factor in factors[::-1]:
+            if isinstance(factor, _Members):
+                rests = (rests[:, :, None] @ factor.members.mT).reshape(
+                    len(elements), -1, size, size
+                )
+        axes = [it.axis[:size] for it in factors if isinstance(it, _Spins)]
+        # Spins about two different axes make up every rotation.
+        is_free = any(isinstance(it, _Rotations) for it in factors) or len(axes) > 1
+        fixed = np.zeros((size, 1)) if is_free else axes[0][:, None] if axes else np.eye(size)
+        is_still = np.abs(rests @ fixed - fixed).max((2, 3)) < _TOLERANCE
+        return bool((is_still & (np.linalg.det(rests) > 0)).any(1).all())
 
 
 def is_on_grid(elements: Matrix) -> bool:

@@ -1,4 +1,4 @@
-"""A subgroup to diagnose: what lies within it, and how it is put in words and in torch."""
+"""A subgroup to diagnose: what lies within it, and how it is put in words."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -15,39 +15,19 @@ _TOLERANCE = 1e-4
 
 
 class Words(NamedTuple):
-    """What the rows are, what the augmentation is, and the lines that draw or apply it."""
+    """What the rows are, and what the augmentation is."""
 
     state: str
     augmentation: str
-    lines: tuple[str, ...]
 
 
-_ORTHOGONAL = ("q, r = torch.linalg.qr(torch.randn(3, 3))", "g = q * r.diagonal().sign()")
-_TURN = "g = torch.matrix_exp(torch.linalg.cross(torch.eye(3), angle * axis[None])) @ g"
-_AXIS = "axis = torch.tensor({numbers})"
 _WORDS = {
-    "o3": Words("free to rotate and reflect", "random rotations and reflections", _ORTHOGONAL),
-    "so3": Words("free to rotate", "random rotations", (*_ORTHOGONAL, "g = g * g.det().sign()")),
-    "so2": Words(
-        "free to spin about {axis}",
-        "spins about {axis}",
-        (_AXIS, "angle = 2 * torch.pi * torch.rand(())", _TURN),
-    ),
-    "c4": Words(
-        "symmetric under quarter turns about {axis}",
-        "quarter turns about {axis}",
-        (_AXIS, "angle = torch.pi / 2 * torch.randint(4, ())", _TURN),
-    ),
-    "c2": Words(
-        "symmetric under half turns about {axis}",
-        "half turns about {axis}",
-        (_AXIS, "angle = torch.pi * torch.randint(2, ())", _TURN),
-    ),
-    "mirror": Words(
-        "mirror-symmetric in {axis}",
-        "mirroring in {axis}",
-        (_AXIS, "g = g - 2 * torch.randint(2, ()) * torch.outer(axis, axis) @ g"),
-    ),
+    "o3": Words("free to rotate and reflect", "random rotations and reflections"),
+    "so3": Words("free to rotate", "random rotations"),
+    "so2": Words("free to spin about {axis}", "spins about {axis}"),
+    "c4": Words("symmetric under quarter turns about {axis}", "quarter turns about {axis}"),
+    "c2": Words("symmetric under half turns about {axis}", "half turns about {axis}"),
+    "mirror": Words("mirror-symmetric in {axis}", "mirroring in {axis}"),
 }
 
 
@@ -70,14 +50,6 @@ class Subgroup:
             upright = self.words.state.replace("free to spin about", "upright along")
             return f"{upright}, free to spin about it"
         return self.words.state
-
-    def function(self, lines: list[str], stored_origin: bool) -> list[str]:
-        """The head and the body of `augment`, around the `lines` of this and smaller subgroups."""
-        head = "def augment(points):  # (n, 3); turn a cell or a vector label by the same g"
-        start = [] if self.axis is None else ["g = torch.eye(3)"]
-        turned = "points" if stored_origin else "(points - points.mean(0))"
-        back = "" if stored_origin else " + points.mean(0)"
-        return [head, *start, *lines, f"return {turned} @ g.to(points).T{back}"]
 
     def holds(self, matrices: Tensor) -> Tensor:
         """Which of the (..., d, d) orthogonal matrices are elements."""
@@ -112,10 +84,7 @@ def about(family: str, axis: Tensor, axis_name: str) -> Subgroup:
     if axis_name not in AXES:
         rounded = (f"{round(value, 3) + 0.0:.3f}" for value in axis.tolist())
         axis_name = f"the direction ({', '.join(rounded)})"
-    numbers = [round(value, 5) + 0.0 for value in axis.tolist()]
-    state, augmentation, lines = _WORDS[family]
-    filled = tuple(line.format(numbers=numbers) for line in lines)
-    words = Words(state.format(axis=axis_name), augmentation.format(axis=axis_name), filled)
+    words = Words(*(text.format(axis=axis_name) for text in _WORDS[family]))
     return Subgroup(family, group, words, axis)
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import names
+from ..columns import is_absent
 from . import field_kinds as named
 from .containers import is_file
 from .field_kinds import GRIDS, PER_ATOM, FieldKind
@@ -231,6 +232,9 @@ class RowReading:
         turns = _places_rank(field.alias) in (0, 2) or named.kinds_by_name(field.alias)
         if turns and any(is_sequence(part) and len(part) and numbers_in(part) for part in parts):
             return Doubt("holds lists of unequal lengths, which cannot be turned", False)
+        is_plain = is_sequence(value) or isinstance(value, str | bytes) or is_absent(value)
+        if (turns or names.core(field.alias) in names.CELLS) and not is_plain:
+            return Doubt(f"holds a {type(value).__name__}, which cannot be turned", False)
         return self._per_atom(field) if is_sequence(value) else FieldKind.SCALAR
 
     def _geometry(self, field: RowField) -> FieldKind | Doubt | None:

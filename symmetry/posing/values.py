@@ -112,6 +112,8 @@ def numbers_in(value: Any) -> Numbers | None:
         return _in_text(value)
     if isinstance(value, int | float | np.number):
         return Numbers(np.asarray(value), lambda array: _one_number(array, value))
+    if hasattr(value, "__array__") and not (is_sequence(value) or is_picture(value)):
+        return _in_array_like(value)
     if not is_sequence(value):
         return None
     if len(value) and (is_tensor(value[0]) or (is_sequence(value[0]) and not _is_nested(value))):
@@ -160,6 +162,14 @@ def _is_nested(value: Any) -> bool:
 
 def _one_number(array: NDArray[Any], stored: Any) -> Any:
     return array[()] if isinstance(stored, np.number) else array.item()
+
+
+def _in_array_like(value: Any) -> Numbers | None:
+    """ASE's `Cell` stays one. Others, such as an array of JAX, come back as NumPy's."""
+    array = np.asarray(value)
+    if array.dtype.kind not in "fiubc":
+        return None
+    return Numbers(array, type(value) if hasattr(value, "cellpar") else _same)
 
 
 def _in_parts(value: Any) -> Numbers | None:

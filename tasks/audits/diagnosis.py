@@ -19,7 +19,7 @@ from ...symmetry.results import (
 )
 from ..drawing import formats
 from . import vocabulary
-from .base import Answer, Finding, Point, SymmetryTest, Tone
+from .base import Answer, Finding, Point, SymmetryTest, Tone, changed
 
 if TYPE_CHECKING:
     from ...symmetry.sample import Sample
@@ -45,7 +45,11 @@ class DiagnosisTest(SymmetryTest[Diagnosis]):
         # Without the classes, so that another label does not change the key.
         overall = overall and replace(overall, per_class=[])
         found = audit.run(self, diagnose, overall, doing="diagnosis")
-        return [found] if found else []
+        return [replace(found, code=_call(found, audit))] if found else []
+
+    def abridged(self, result: Diagnosis) -> Diagnosis:
+        """A card derives its own call."""
+        return changed(result, code=None)
 
     def findings(self, report: Report, *, brief: bool) -> list[Finding]:
         return []
@@ -57,12 +61,6 @@ class DiagnosisTest(SymmetryTest[Diagnosis]):
         """A broken group outside the audited one, such as a mirror, is another matter."""
         is_broken = report.group in self.results(report)[0].broken
         return ["a test of single symmetries found a bias"] if is_broken else []
-
-    def offers_code(self, report: Report) -> bool:
-        """Not where the advice ends in a trainer's settings that do the same."""
-        offered = report.readvised().advice.augmentations[:1]
-        is_covered = any(trainer.exact for each in offered for trainer in each.trainers)
-        return gravest_link(report.task) is not Link.FALSIFIED and not is_covered
 
     def clause(self, report: Report) -> str:
         [found] = self.results(report)
@@ -104,6 +102,18 @@ class DiagnosisTest(SymmetryTest[Diagnosis]):
     def stands(self, result: Diagnosis, report: Report) -> bool:
         is_biased = report.global_ is not None and report.global_.verdict in BIAS_GRADES
         return not (is_biased and report.group in result.preserved)
+
+
+def _call(found: Diagnosis, audit: Audit) -> str | None:
+    from ...symmetry.posing import calls
+    from ...symmetry.posing.field_kinds import FieldKind
+
+    described, axes = audit.described, calls.oblique_axes(found)
+    kept = calls.preserved_groups(found, described.group)
+    is_text = {*described.turning.values()} == {FieldKind.UNTURNABLE}
+    if not kept or is_text or gravest_link(audit.results.get("task", [])) is Link.FALSIFIED:
+        return None
+    return calls.call_text(kept, axes, described.turning, audit.settings.origin)
 
 
 def diagnose(

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
+from ...symmetry.posing.field_kinds import FieldKind
 from ..audits import TESTS, tests_in
 from ..audits.base import SymmetryTest, changed
 from ..loading.options import ROLES
@@ -92,7 +93,10 @@ class Entry:
             return new
         run = _each(run, self._without_excerpts)
         held = {warning.code for warning in self.combined().warnings}
-        is_same = all(_same(test.results(run), self._replaced(test, run)) for test in tests_in(run))
+        is_same = all(
+            _same(test.results(run), [*map(test.abridged, self._replaced(test, run))])
+            for test in tests_in(run)
+        )
         names_all = {*self.other_configs} >= {*new.other_configs}
         names_all &= {*self.other_splits} >= {*new.other_splits}
         if is_same and names_all and held >= {warning.code for warning in run.warnings}:
@@ -114,8 +118,12 @@ class Entry:
         lead = next((run for run in self.runs if run.global_), self.runs[-1])
         others = (w for run in self.runs for w in run.warnings if w.code != _ABOUT_THE_VERDICT)
         warnings = {w.code: w for w in (*others, *lead.warnings)}
+        # Only the run that was given a label knows its kind.
+        stated = (pair for run in self.runs for pair in run.dataset.turning.items())
+        turning = lead.dataset.turning | {k: v for k, v in stated if v != FieldKind.UNKNOWN}
         together = changed(
             _each(lead, lambda test, _: self._standing(test)),
+            dataset=changed(lead.dataset, turning=turning),
             warnings=list(warnings.values()),
             other_settings=[run.settings for run in self.runs if run is not lead],
         )

@@ -8,11 +8,14 @@ from collections.abc import Iterator, Mapping
 from ...symmetry.errors import InputError
 from ..rendering import figure, wording
 from ..rendering.command import repeat_command
+from ..rendering.pose_calls import PoseCall
 from ..report import Report
 from . import escaping, markers, summary
 from .entries import Entry, Key
 
 HIDDEN_FOLDER = ".symaudit"
+# In characters: room for some fifty columns.
+_LONGEST_CALL = 1500
 _DATA = re.compile(rb"<!--\s*symaudit:data\b(.*?)(?:-->|\Z)", re.DOTALL | re.IGNORECASE)
 # These occur only inside JSON strings, where they can be spelled as escapes.
 _UNSAFE_IN_COMMENT = re.compile(r"[<>&$`|(]|-(?=-)")
@@ -74,6 +77,7 @@ def _section(entries: list[Entry], files_url: str) -> Iterator[str]:
     count = len({note for report in reports for note in wording.notes(report)})
     limits = f", with {count} note{'s' * (count > 1)} on the data and the audit" * bool(count)
     yield f"<details><summary>Details and advice{limits}</summary>"
+    calls: list[PoseCall] = []
     for entry, report in zip(entries, reports, strict=True):
         if len(entries) > 1:
             yield f"### {summary.title(entry.key)}"
@@ -86,6 +90,8 @@ def _section(entries: list[Entry], files_url: str) -> Iterator[str]:
             yield _table(report)
         for topic, text in wording.upshots(report):
             yield f"**{topic}.** {escaping.text(text)}"
+        before, calls = calls, wording.calls(report)
+        yield from _calls(calls, before)
         for each in wording.advice(report).augmentations:
             yield f"**Trainer settings.** {escaping.text(each.text)}"
             if lines := wording.to_paste(each):
@@ -100,6 +106,19 @@ def _section(entries: list[Entry], files_url: str) -> Iterator[str]:
         "ICLR 2026 (arXiv:2510.01349)."
     )
     yield "</details>"
+
+
+def _calls(calls: list[PoseCall], before: list[PoseCall]) -> Iterator[str]:
+    """The splits of a dataset mostly share theirs, which are then printed once."""
+    if calls and calls == before:
+        yield "**In Python.** As for the entry above."
+        return
+    for call in calls:
+        yield f"**In Python.** {escaping.text(call.text)}"
+        if len(call.code) > _LONGEST_CALL:
+            yield "The call names too many columns for a card; the command below prints it."
+        elif call.code:
+            yield "\n".join(["```python", call.code, "```"])
 
 
 def _outdated_mark(key: Key) -> str:

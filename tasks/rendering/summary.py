@@ -13,6 +13,8 @@ def summary(report: Report, places: dict[str, str]) -> str:
     lines = [("audited", f"{report.group}, {wording.coverage(report)} ({source})")]
     lines += [line for test in tests_in(report) for line in test.lines(report)]
     lines.append(("advice", formats.wrapped(wording.advice(report).text)))
+    for call in wording.calls(report):
+        lines.append(("augment", "\n".join([formats.wrapped(call.text), *call.code.splitlines()])))
     for each in wording.advice(report).augmentations:
         lines.append(("paste", "\n".join([formats.wrapped(each.text), *wording.to_paste(each)])))
     lines += [("warning", formats.wrapped(warning)) for warning in wording.warnings(report)]

@@ -14,6 +14,7 @@ from ..audits.global_ import GlobalTest, bits_sentence
 from ..drawing import formats
 from ..report import Report
 from ..settings import SETTINGS
+from .pose_calls import PoseCall, pose_calls
 
 PAPER_AUTHORS = "Lawrence, Hofgard et al."
 PAPER_TITLE = "To Augment or Not to Augment? Diagnosing Distributional Symmetry Breaking"
@@ -66,6 +67,10 @@ def advice(report: Report) -> Advice:
 def action(report: Report) -> str:
     """What to do, in one sentence."""
     return advice(report).action
+
+
+def calls(report: Report) -> list[PoseCall]:
+    return pose_calls(report)
 
 
 def trainer_names(report: Report) -> str:

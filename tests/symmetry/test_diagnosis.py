@@ -9,16 +9,13 @@ from benchmarks.rows import made_up_images, made_up_molecules
 from symaudit.symmetry.audits.advice import advise
 from symaudit.symmetry.audits.diagnosis.conclusion import (
     SubgroupEvidence,
-    augmenting_code,
     conclude,
 )
 from symaudit.symmetry.audits.diagnosis.search import run_diagnosis
 from symaudit.symmetry.audits.global_ import run_global
-from symaudit.symmetry.groups.planar import turn_images
 from symaudit.symmetry.groups.spatial import AXES
 from symaudit.symmetry.groups.subgroups import ROTATIONS, ROTATIONS_AND_MIRRORS, about
 from symaudit.symmetry.kinds.clouds.data import Clouds
-from symaudit.symmetry.kinds.images.subgroups import OF_IMAGES
 from symaudit.symmetry.options import Options
 from symaudit.symmetry.sample import Sample
 
@@ -37,12 +34,6 @@ SPATIAL = {
         ),
     )
 }
-
-
-def augmenter(code):
-    names = {}
-    exec(code, names)
-    return names["augment"]
 
 
 def test_spins_about_y():
@@ -104,7 +95,7 @@ def test_atom_order_has_no_diagnosis():
 
 def concluded(p_values):
     return conclude(
-        [SubgroupEvidence(SPATIAL[name], 0.5, p, 0.55) for name, p in p_values.items()], 10, False
+        [SubgroupEvidence(SPATIAL[name], 0.5, p, 0.55) for name, p in p_values.items()], 10
     )
 
 
@@ -127,40 +118,3 @@ def test_the_augmentation_names_only_what_adds_something():
     assert concluded(dict.fromkeys(SPATIAL, 0.5)).augmentation == "random rotations and reflections"
     found = concluded(dict.fromkeys(["so2-z", "mirror-x", "mirror-y"], 0.5))
     assert found.augmentation == "spins about z and mirroring in x"
-
-
-@pytest.mark.parametrize("name", SPATIAL)
-def test_the_torch_lines_draw_from_the_whole_subgroup(name):
-    subgroup = SPATIAL[name]
-    augment = augmenter(augmenting_code([subgroup], stored_origin=True))
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(0)
-        drawn = torch.stack([augment(torch.eye(3)).T for _ in range(300)])
-    assert subgroup.holds(drawn).all()
-    expected = subgroup.group.draw(20_000, torch.Generator().manual_seed(0))
-    torch.testing.assert_close(drawn.mean(0), expected.mean(0), atol=0.2, rtol=0)
-    assert float(drawn.det().mean()) == pytest.approx(float(expected.det().mean()), abs=0.2)
-
-
-@pytest.mark.parametrize("subgroup", OF_IMAGES[-2:], ids=lambda subgroup: subgroup.name)
-def test_the_torch_lines_turn_an_oblong_image_by_any_angle(subgroup):
-    image, augment = torch.zeros(2, 21, 31), augmenter(augmenting_code([subgroup], False))
-    image[0, 10, 21] = image[1, 4, 15] = 1
-    places = torch.cartesian_prod(10 - torch.arange(21.0), torch.arange(31.0) - 15).flip(1)
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(0)
-        dots = torch.stack([augment(image) for _ in range(200)]).flatten(2)
-    g = (dots @ places / dots.sum(2, keepdim=True)).mT / 6
-    torch.testing.assert_close(g @ g.mT, torch.eye(2).expand_as(g), atol=0.1, rtol=0)
-    assert g[:, 0, 0].histc(4, -1, 1).min() > 20
-    assert (g.det() < 0).any() == (subgroup.name == "o2")
-
-
-@pytest.mark.parametrize("subgroup", OF_IMAGES[:-2], ids=lambda subgroup: subgroup.name)
-def test_the_torch_lines_for_images(subgroup):
-    image, augment = torch.arange(9.0).view(1, 3, 3), augmenter(augmenting_code([subgroup], False))
-    orbit = turn_images(image[None], subgroup.group.members[None])[0]
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(0)
-        drawn = {str(augment(image).tolist()) for _ in range(200)}
-    assert drawn == {str(each.tolist()) for each in orbit}

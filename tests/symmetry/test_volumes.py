@@ -1,7 +1,6 @@
 """Volumes: what counts as their contents, and what the tests make of those."""
 
 from base64 import b64decode
-from collections import Counter
 
 import numpy as np
 import pytest
@@ -11,11 +10,9 @@ from scipy.ndimage import label
 from benchmarks.volumes import ball, blob, hippocampus, organ, texture, thick, turned
 from symaudit.symmetry import InputError, global_test
 from symaudit.symmetry.arrays import usable_sample
-from symaudit.symmetry.audits.diagnosis.conclusion import augmenting_code
 from symaudit.symmetry.audits.diagnosis.search import run_diagnosis
 from symaudit.symmetry.audits.measures.moments import moment_p_value
 from symaudit.symmetry.audits.task import run_task
-from symaudit.symmetry.groups.cubic import turn_volumes
 from symaudit.symmetry.kinds.preparing import prepare
 from symaudit.symmetry.kinds.rows import Arrays
 from symaudit.symmetry.kinds.volumes.data import Volumes
@@ -175,20 +172,6 @@ def test_volumes_that_are_symmetric_in_x_alone_are_diagnosed_so(rng, monkeypatch
     found = run_diagnosis(Sample(Volumes.from_rows(scans)), Options(effort="quick"))
     assert found.preserved == ["mirror-x"]
     assert set(found.broken) == SUBGROUPS.keys() - {"mirror-x"}
-
-
-@pytest.mark.parametrize("name", SUBGROUPS)
-def test_the_code_to_paste_draws_the_subgroup_evenly(name):
-    exec(augmenting_code([SUBGROUPS[name]], False), scope := {})
-    volume, members = torch.arange(16).view(2, 2, 2, 2), SUBGROUPS[name].group.members
-    with torch.random.fork_rng():
-        torch.manual_seed(0)
-        drawn = [scope["augment"](volume) for _ in range(40 * len(members))]
-    counts = Counter(tuple(each.flatten().tolist()) for each in drawn)
-    assert set(counts) == {
-        *map(tuple, turn_volumes(volume[None], members[None])[0].flatten(1).tolist())
-    }
-    assert max(counts.values()) < 70
 
 
 def test_quarter_turns_about_two_axes_imply_all_turns_and_no_mirror():

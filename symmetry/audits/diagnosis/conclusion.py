@@ -20,9 +20,7 @@ class SubgroupEvidence:
     detectable: float | None
 
 
-def conclude(
-    findings: Sequence[SubgroupEvidence], candidates: int, stored_origin: bool
-) -> Diagnosis:
+def conclude(findings: Sequence[SubgroupEvidence], candidates: int) -> Diagnosis:
     """`candidates` counts the subgroups that might have been tested; they share the level."""
     # What breaks a subgroup breaks every group around it.
     p_values = {
@@ -61,7 +59,7 @@ def conclude(
         tests=[result(finding) for finding in findings],
         text=_sentence(kept, broken_names, undecided),
         augmentation=listed([group.words.augmentation for group in kept]) if kept else None,
-        code=augmenting_code(kept, stored_origin) if kept else None,
+        code=None,
     )
 
 
@@ -93,10 +91,3 @@ def _sentence(
     if not broken:
         return "The tests could not tell from these rows which symmetries hold."
     return f"No symmetry was shown to hold: {len(broken)} broken, {len(undecided)} undecided."
-
-
-def augmenting_code(kept: Sequence[Subgroup], stored_origin: bool) -> str:
-    """A function `augment` of one row."""
-    lines = [line for subgroup in kept for line in subgroup.words.lines]
-    head, *body = kept[0].function(lines, stored_origin)
-    return "\n".join(["import torch", "", head, *(f"    {line}" for line in body)])

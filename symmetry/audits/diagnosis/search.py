@@ -106,4 +106,4 @@ def run_diagnosis(
     search = _Search(sample, options, overall, progress)
     prepared.rows.search_subgroups(search)
     progress(1)
-    return conclude(search.findings, prepared.rows.subgroup_count, options.origin == "stored")
+    return conclude(search.findings, prepared.rows.subgroup_count)

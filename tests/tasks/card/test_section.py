@@ -160,10 +160,10 @@ def test_a_trial_and_a_diagnosis_stand_until_they_are_redone_or_the_data_changes
     first = report(diagnosis=diagnosis(), trials=[trial(), trial("gap")])
     card = card_of(first, report(global_=whole(0.9), trials=[trial("gap", 2.0)]))
     merged = only_entry(card)
-    assert merged.diagnosis == first.diagnosis
+    assert merged.diagnosis.tests == first.diagnosis.tests
     assert [(t.label, t.augmentation) for t in merged.trials] == [("cv", "helps"), ("gap", "hurts")]
     redone = report(global_=None, local=[], task=[], diagnosis=diagnosis("Upright along y."))
-    assert only_entry(card_of(redone, card=card)).diagnosis == redone.diagnosis
+    assert only_entry(card_of(redone, card=card)).diagnosis.tests == redone.diagnosis.tests
     assert "Upright along y." in visible(card_of(redone))
     later = report(dataset={"fingerprint": "c" * 64})
     assert card_of(later, card=card) == card_of(later)

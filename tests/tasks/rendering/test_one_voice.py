@@ -24,7 +24,7 @@ MARKDOWN = MarkdownIt().enable("table")
 BIASED = ("strong", "moderate", "weak", "detected")
 TINY_P = r"(< 0\.001|p = (\de-\d+|0\.000\d))"
 RECOMMENDS = (
-    r"sound default|augment or use|augment, or use|to augment with|augmenting with|def augment"
+    r"sound default|augment or use|augment, or use|to augment with|augmenting with|randompose\("
     r"|(?<!not )train on copies"
 )
 SWITCHES_ON = r"\bon: |v2\.random|flip(lr|ud)=0\.5|degrees=180|mirror_axes(: along| = tuple)"
@@ -124,7 +124,15 @@ def conflicts(audit, lines):
         "narrower than advised, in silence": says(r"(?m)^train(ing)? on copies")
         and says(rf"\boff, [^.]*{WORDS.get(audit.group, 'no switch of its own')}")
         and not says("goes further"),
-        "two recipes for one thing": says("def augment") and says("import v2"),
+        "torch that corrupts forces": says("def augment"),
+        "a call that keeps a broken symmetry": any(
+            f"'{name}'" in groups
+            for groups in re.findall(r"(?s)keep their mix.*?randompose\((\[.*?\]|'.*?')", text)
+            for name in refuted
+        ),
+        "a call without the labels' caution": says(r"randompose\(")
+        and not (harmless and all(harmless))
+        and not says("with and without it|labels stay true under it"),
     }
     return [rule for rule, is_broken in broken.items() if is_broken]
 
@@ -215,7 +223,9 @@ PHOTOS = {"group": "c4", "dataset": {"kind": "image"}, "diagnosis": diagnosis()}
         ({"task": [UNSURE]}, ["On: left-right flips."]),
         ({}, ["Before you train on copies, check.", "The augmentation advised goes further."]),
         ({}, ["Train on copies given random quarter turns.", "Off, as broken: quarter turns."]),
-        ({}, ["def augment(image):", "from torchvision.transforms import v2"]),
+        ({}, ["def augment(image):"]),
+        ({}, ["This is meant to keep their mix.", "pose = RandomPose(['flip', 'c4'])"]),
+        ({"task": [UNSURE]}, ["pose = RandomPose('c4')"]),
     ],
 )
 def test_settings_that_conflict_with_the_advice_are_caught(given, lines):

@@ -70,6 +70,7 @@ def test_the_page_has_every_part_with_the_verdict_first():
         "Trial on <code>cv</code>",
         "The most and least aligned rows",
         "Augment or not",
+        "Augment in Python",
         "Method and limits",
         "This audit",
     ]
@@ -144,7 +145,11 @@ def test_rows_are_shown_with_their_numbers_but_never_as_evidence_of_a_bias_not_f
 
 def test_the_page_has_the_diagnosis_and_all_six_settings():
     page = render_html(FULL)
-    for part in ("Upright along z.", "Mirroring in (0.60, 0.00, 0.80)", "points @ g.T"):
+    for part in (
+        "Upright along z.",
+        "Mirroring in (0.60, 0.00, 0.80)",
+        "RandomPose(&#39;so2-z&#39;",
+    ):
         assert part in page
     assert re.findall(r"<tr>\n<td>(\w+)</td>\n.*\n.*>(\w+)</td>\n.*>([\d.]+) \(", page) == [
         ("FF", "stored", "1.00"),

@@ -53,12 +53,12 @@ def test_the_terminal_says_when_a_trainer_falls_short():
     assert "cannot draw" not in summary(photos(), {})
 
 
-@pytest.mark.parametrize(("preserved", "keeps_torch"), [("mirror-x", False), ("c4-z", True)])
-def test_plain_torch_stays_only_for_what_no_trainer_draws(preserved, keeps_torch):
-    audit = photos([preserved], [], group="cube", dataset={"kind": "volume"})
-    page = render_html(audit)
+def test_what_no_trainer_draws_is_left_to_random_pose():
+    page = html.unescape(
+        render_html(photos(["c4-z"], [], group="cube", dataset={"kind": "volume"}))
+    )
     assert "inference_allowed_mirroring_axes" in page
-    assert ("def augment" in page) == keeps_torch
+    assert "RandomPose('c4-z'" in page
 
 
 def test_a_report_that_was_stored_without_them_shows_them():

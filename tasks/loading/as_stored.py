@@ -46,10 +46,10 @@ def load_as_stored(
             return select(list(map(_keeping_all, readers)))
 
         first = selected()
-        loaded = _read(*_draw([table], first), opened, listing.source, progress)
+        loaded = _read(*_draw([table], first), table, opened, listing, progress)
         # Without a schema, a column such as the cell may first show in a late row.
         if (final := selected()) != first:
-            loaded = _read(*_draw([table], final), opened, listing.source, progress)
+            loaded = _read(*_draw([table], final), table, opened, listing, progress)
     declared = {spec.field.name: spec.field.classes for spec in final.specs()}
     labels = (_with_all_classes(each, declared.get(each.name)) for each in loaded.sample.labels)
     sample = replace(loaded.sample, labels=tuple(labels))

@@ -1,21 +1,21 @@
 """Images for a model: upright, at their own size and type, and decoded only when needed."""
 
-import io
 from collections.abc import Callable
 from functools import partial
 from math import isqrt
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import ImageOps
 
 from ....symmetry.kinds.images.model_inputs import StoredImages
 from ....symmetry.results import Caveat
 from ..columns.probe import Probe, path_or_value
 from ..columns.reader import Assembly, Reading
 from ..records import Row
+from ..records.pictures import open_picture
 from ..records.values import as_numbers
-from .image import _DECODERS, ImageReader, _decode
+from .image import ImageReader, _decode
 
 
 class WholeImageReader(ImageReader):
@@ -45,7 +45,7 @@ class _WholeImages(Assembly):
 
 
 def _from_file(content: bytes) -> dict[str, Any]:
-    image = Image.open(io.BytesIO(content), formats=[f for f in _DECODERS if f in Image.OPEN])
+    image = open_picture(content)
     ImageOps.exif_transpose(image, in_place=True)
     if image.mode == "1":
         return {"image": np.asarray(image.convert("L"))}

@@ -9,7 +9,8 @@ from ..tasks.audits.trial import TrialTest
 from ..tasks.delivering.delivery import Measured, deliver, in_one_commit, raise_failure
 from ..tasks.delivering.planning import plan
 from ..tasks.loading.errors import listed
-from ..tasks.measuring.job import Job, report_of, run_tests
+from ..tasks.measuring.conducting import report_of
+from ..tasks.measuring.job import Job, run_tests
 from ..tasks.report import Report
 from ..tasks.runtime.environment import home
 from ..tasks.runtime.flows import flow
@@ -50,7 +51,7 @@ def trial(
         card_only: Publish nothing but README.md.
     """
     started = time.time()
-    settings = settings.model_copy(update={"tests": ["global", "task"]})
+    settings = settings.model_copy(update={"tests": ["global", "task"], "against": None})
     planned, *others = plan([source], settings, publish, out)
     if others:
         found = listed(f"{p.target.config} / {p.target.split}" for p in (planned, *others))

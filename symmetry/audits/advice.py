@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from enum import Enum, auto
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from ..errors import cut_short
 from ..groups.phrases import Phrases, listed
@@ -22,6 +22,7 @@ from ..results import (
 from ..stats.levels import INFORMATIVE_T, TASK_ALPHA, corrected
 from ..trial.results import Trial, TrialVerdict
 from .augmentations import Choices
+from .shift.results import ShiftResult, ShiftVerdict
 
 # What is left of an informative label whose evidence falls short.
 NO_CLAIM: dict[str, Any] = {
@@ -119,6 +120,37 @@ _AMONG_ALL_POSES = (
     "As no bias was detected overall, augmentation or an equivariant model may hurt whichever "
     "poses the model will meet: compare with and without."
 )
+# Once the shift test has answered which poses the model will meet.
+_HURTS_THERE = "Augmentation or an equivariant model may hurt there: compare with and without."
+_CLUE_FAILS = (
+    "A clue in the pose will not carry over to them, so augment or use an equivariant model, "
+    "provided that {moving} a row leaves its label true."
+)
+_TRAIN_FOR_THEM = f"Train on {_COPIES}{{check}}: the model will meet other poses, in {{others}}."
+_CHECKED = _TRAIN_FOR_THEM.replace("{check}", ", once you know that {moving} a row keeps its label")
+_UNCHECKED = _TRAIN_FOR_THEM.replace("{check}", "")
+_SO_AUGMENT = "So augment, or use an equivariant model."
+_ANSWERED: dict[tuple[Link, ShiftVerdict], dict[str, str]] = {
+    (Link.PREDICTED, ShiftVerdict.SAME): {"then": _HURTS_THERE},
+    (Link.SUSPECTED, ShiftVerdict.SAME): {"then": _HURTS_THERE},
+    (Link.UNKNOWN, ShiftVerdict.SAME): {
+        "finding": "The effect of augmentation is unknown, since {cause}.",
+        "then": "It is not needed for other poses there.",
+    },
+    (Link.PREDICTED, ShiftVerdict.SHIFTED): {"action": _CHECKED, "then": _CLUE_FAILS},
+    (Link.SUSPECTED, ShiftVerdict.SHIFTED): {"action": _CHECKED, "then": _CLUE_FAILS},
+    (Link.UNKNOWN, ShiftVerdict.SHIFTED): {
+        "action": _CHECKED,
+        "finding": "How the pose bears on a label is unknown, since {cause}.",
+        "then": f"{_SO_AUGMENT[:-1]}, provided that {{moving}} a row leaves its label true.",
+    },
+    (Link.SHORTCUT, ShiftVerdict.SHIFTED): {"action": _UNCHECKED, "then": _SO_AUGMENT},
+    (Link.NEGLIGIBLE, ShiftVerdict.SHIFTED): {"action": _UNCHECKED, "then": _SO_AUGMENT},
+}
+_MET = {
+    ShiftVerdict.SAME: "No other poses were detected in {others}.",
+    ShiftVerdict.SHIFTED: "There are other poses in {others}.",
+}
 _COMPARE_THEM = "Compare training with and without that."
 _CAUTIONS = {
     Link.PREDICTED: _COMPARE_THEM,
@@ -137,6 +169,28 @@ class Circumstances(NamedTuple):
     trainers: Trainers | None = None
     group: str = ""
     warnings: Collection[str] = ()  # their codes
+    shifts: Sequence[ShiftResult] = ()
+
+
+def poses_met(shifts: Sequence[ShiftResult]) -> ShiftVerdict:
+    """The flowchart's second question. Other poses anywhere count, and the same only everywhere."""
+    verdicts = {each.verdict for each in shifts}
+    if ShiftVerdict.SHIFTED in verdicts:
+        return ShiftVerdict.SHIFTED
+    return ShiftVerdict.SAME if verdicts == {ShiftVerdict.SAME} else ShiftVerdict.INCONCLUSIVE
+
+
+def compared_with(shifts: Sequence[ShiftResult]) -> str:
+    """Such as "the split 'test'", for those that gave the answer."""
+    met = poses_met(shifts)
+    return listed(
+        [
+            f"the {'data' if each.outside else 'split'} {cut_short(each.against)!r}"
+            for each in shifts
+            if each.verdict == met
+        ],
+        _MOST_NAMED,
+    )
 
 
 def link_of(result: TaskResult) -> Link:
@@ -171,33 +225,41 @@ def advise(
     given, link = given or Circumstances(), gravest_link(tasks)
     if not found or found.verdict != BiasVerdict.NONE:
         given = given._replace(already_augmented=False)  # or not enough
-    counsel = _COUNSEL[link]
+    met = poses_met(given.shifts)
+    counsel = _COUNSEL[link]._replace(**cast(Any, _ANSWERED.get((link, met), {})))
     if found and found.verdict == BiasVerdict.NONE and link in (Link.PREDICTED, Link.SUSPECTED):
-        counsel = counsel._replace(any_pose=_CAREFUL, then=_AMONG_ALL_POSES)
+        counsel = _COUNSEL[link]._replace(any_pose=_CAREFUL, then=_AMONG_ALL_POSES)
     trials = {trial.augmentation for trial in given.trials}
-    if counsel.same_poses == _AUGMENT and TrialVerdict.HURTS in trials:
+    needs_all = met == ShiftVerdict.SHIFTED and counsel.any_pose == _AUGMENT
+    if counsel.same_poses == _AUGMENT and TrialVerdict.HURTS in trials and not needs_all:
         counsel = counsel._replace(action=f"{_COMPARE}: they hurt the small models of the trial.")
     labels = _named([task for task in tasks if link_of(task) is link])
     words = given.phrases._asdict() | {
         "Moving": given.phrases.moving.capitalize(),
         "labels": labels,
+        "others": compared_with(given.shifts) if met in _MET else "",
         "noun": "labels" if len(tasks) > 1 else "label",
         "cause": f"the test of {labels} left that open" if tasks else given.untested,
     }
     sentences = [
         *_shortcuts(tasks),
-        *(each.format(**words) for each in (counsel.finding, counsel.then) if each),
+        *(each.format(**words) for each in (counsel.finding, _MET.get(met), counsel.then) if each),
         *_beside_trials(link, trials),
-        *_which_augmentation(link, diagnosis, given),
+        *_which_augmentation(link, None if needs_all else diagnosis, given),
     ]
     action = counsel.action.format(**words)
-    augmentations = _augmentations(found, link, diagnosis, given)
+    augmentations = _augmentations(found, link, diagnosis, given, needs_all)
     return Advice(counsel.same_poses, counsel.any_pose, " ".join(sentences), action, augmentations)
 
 
 def _augmentations(
-    found: GlobalResult | None, link: Link, diagnosis: Diagnosis | None, given: Circumstances
+    found: GlobalResult | None,
+    link: Link,
+    diagnosis: Diagnosis | None,
+    given: Circumstances,
+    needs_all: bool,
 ) -> list[Augmentation]:
+    """`needs_all`: the model will meet other poses, so keeping the stored mix is not the aim."""
     if diagnosis is None or given.trainers is None:
         return []
     # The diagnosis shares its level among subgroups, and can leave open what the headline found.
@@ -205,6 +267,8 @@ def _augmentations(
     choices = Choices(given.trainers, given.group, diagnosis.preserved, broken, given.warnings)
     if link is Link.FALSIFIED:
         return [choices.nothing()]
+    if needs_all:
+        return [choices.for_any_pose(_CAUTIONS[Link.UNKNOWN] if link in _CAUTIONS else "")]
     if link in _CAUTIONS:
         return [choices.kept(_CAUTIONS[link])]
     if any(trial.augmentation == TrialVerdict.HURTS for trial in given.trials):

@@ -7,6 +7,8 @@ from ..groups.phrases import listed
 from ..kinds.trainers import Trainers
 from ..results import Augmentation, AugmentationScope
 
+_NONE_EXACT = "No settings here draw exactly that."
+
 
 @dataclass(frozen=True)
 class Choices:
@@ -47,12 +49,18 @@ class Choices:
         if on == self._allowed():
             return []
         text = "The augmentation advised above goes further, and may change the mix of poses."
+        return [self._exactly(on, text, "To follow it, use these instead.")]
+
+    def for_any_pose(self, caution: str) -> Augmentation:
+        on = self.trainers.implied({self.group, *self._allowed()})
+        text = "The model will meet other poses, so its training goes further than the stored ones."
+        return self._exactly(on, text, caution)
+
+    def _exactly(self, on: set[str], text: str, before_them: str) -> Augmentation:
         found = [each for each in self.trainers.settings(on, self.warnings) if each.exact]
-        if found:
-            text += f" To follow it, use these instead. On: {self._words(self._largest(on))}."
-        else:
-            text += " No settings here draw exactly that."
-        return [Augmentation(AugmentationScope.GROUP, sorted(on), text, found)]
+        rest = [before_them, f"On: {self._words(self._largest(on))}."] if found else [_NONE_EXACT]
+        text = " ".join(filter(None, [text, *rest]))
+        return Augmentation(AugmentationScope.GROUP, sorted(on), text, found)
 
     def _allowed(self) -> set[str]:
         return self.trainers.allowed(self.preserved, self.broken)

@@ -11,6 +11,7 @@ from .base import SymmetryTest
 from .diagnosis import DiagnosisTest
 from .global_ import GlobalTest
 from .local import LocalTest
+from .shift import ShiftTest
 from .task import TaskTest
 from .trial import TrialTest
 
@@ -18,7 +19,14 @@ if TYPE_CHECKING:
     from ..report import Report
 
 # A test may use the results of those before it.
-TESTS: list[SymmetryTest] = [GlobalTest(), LocalTest(), TaskTest(), DiagnosisTest(), TrialTest()]
+TESTS: list[SymmetryTest] = [
+    GlobalTest(),
+    LocalTest(),
+    TaskTest(),
+    DiagnosisTest(),
+    ShiftTest(),
+    TrialTest(),
+]
 # What `watch --fail-on` takes besides the grades: another global verdict than the last time.
 CHANGED = "changed"
 

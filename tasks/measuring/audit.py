@@ -5,10 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from types import GenericAlias
 from typing import Any, TypeVar, get_type_hints
 
+from ...symmetry.audits.shift.results import MOST_ROWS
+from ...symmetry.errors import InputError, cut_short
+from ...symmetry.kinds import kind_of
 from ...symmetry.kinds.figures import FigureData
 from ...symmetry.learning.progress import silent
 from ...symmetry.options import declared
@@ -16,12 +20,15 @@ from ...symmetry.results import Caveat
 from ...symmetry.sample import Label, Sample
 from ...symmetry.trial.results import Run
 from ..audits.base import SymmetryTest
+from ..loading.options import LEAST_SIDE, names_in
 from ..report.naming import title
 from ..runtime import terminal
+from ..runtime.errors import is_fault_of_data, one_line
 from ..settings import FIELDS
 from ..settings.model import Settings
 from . import devices
 from .cache import Cache, keyed
+from .others import OtherRows, RowsInfo, held_out_splits, read_other_rows
 from .sample import Description, LabelInfo, LazySample
 
 T = TypeVar("T")
@@ -35,7 +42,7 @@ class Audit:
     described: Description
     settings: Settings
     cache: Cache
-    home: Path
+    home: Path | None
     results: dict[str, Any] = field(default_factory=dict)
     warnings: list[Caveat] = field(default_factory=list)
     units: int | None = None
@@ -48,13 +55,51 @@ class Audit:
     def name(self) -> str:
         return title(self.sample.target)
 
+    @property
+    def other_splits(self) -> list[str]:
+        return list(dict.fromkeys([*self.sample.target.other_splits, *self.described.inner_splits]))
+
+    @cached_property
+    def others(self) -> list[OtherRows]:
+        """The rows to compare with. A held-out split that cannot be read fails no audit."""
+        found = []
+        asked = names_in(self.settings.against)
+        for name in asked or held_out_splits(self.sample.target.split, self.other_splits):
+            try:
+                found.append(self._other_rows(name))
+            except InputError as error:
+                if asked or not is_fault_of_data(error):
+                    raise
+                terminal.say(f"{self.name}: {one_line(error)}")
+                message = f"The split {cut_short(name)!r} could not be read, to compare its poses."
+                self.warnings.append(Caveat("not_compared", message))
+        return list({(each.name, each.info): each for each in found}.values())
+
+    def _other_rows(self, name: str) -> OtherRows:
+        most = min(self.settings.rows, MOST_ROWS[self.settings.effort] // 2)
+        side = self.described.side and max(self.described.side, LEAST_SIDE)
+        options = replace(self.sample.options, rows=most, side=side)
+        other = read_other_rows(name, self.sample, self.other_splits, options, self.cache)
+        if other.described.kind not in kind_of(self.described.kind, self.described.group).nouns:
+            raise InputError(
+                f"{other.name} holds {other.described.kind} data, whose poses cannot be compared "
+                f"with those of {self.described.kind} data; give --against rows of that kind."
+            )
+        return other
+
+    def _given(self, argument: Any) -> Any:
+        if isinstance(argument, RowsInfo):
+            return next(each for each in self.others if each.info == argument).sample.unlabelled
+        return self.sample.label(argument) if isinstance(argument, LabelInfo) else argument
+
     def run(
         self, test: SymmetryTest, step: Callable[..., T], *arguments: Any, doing: str = ""
     ) -> T:
         """`step(sample, options, progress, *arguments)`, cached under all that it is given.
 
         The step's return type must be annotated and fit in JSON. A `LabelInfo` reaches it as the
-        `Label`. `doing` names a step that is a test, and not a quick derivation.
+        `Label`, and a `RowsInfo` as the `Sample`. `doing` names a step that is a test, and not a
+        quick derivation.
         """
         unused = {
             n: FIELDS[n].default
@@ -71,7 +116,7 @@ class Audit:
             self.computed |= bool(doing)
             # The rows come first: no GPU should sit idle, yet taken, during a download.
             sample = self.sample.unlabelled
-            given = [self.sample.label(it) if isinstance(it, LabelInfo) else it for it in arguments]
+            given = list(map(self._given, arguments))
             with (
                 torch_defaults(),
                 devices.holding(options.device, self.home) as device,

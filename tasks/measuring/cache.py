@@ -10,7 +10,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
 
-from prefect import Task
 from pydantic import TypeAdapter
 
 from ...symmetry.options import declared
@@ -37,9 +36,12 @@ _READERS = (
 
 @dataclass(frozen=True)
 class Cache:
-    """One JSON file per result in `folder`. With `refresh`, all is computed and stored again."""
+    """One JSON file per result in `folder`. With `refresh`, all is computed and stored again.
 
-    folder: Path
+    With no folder, a step is a plain call, and Prefect is not even imported.
+    """
+
+    folder: Path | None
     refresh: bool = False
 
     def run(
@@ -50,12 +52,16 @@ class Cache:
         `key` must hold all that the step depends on but code.
         """
         codec: TypeAdapter[T] = _codec(returns)
-        cache_key = f"{step.__name__}-{digest(test_code_hash(Path(inspect.getfile(step))), key)}"
 
         # A fresh result takes the same trip through JSON as a stored one, so the two are equal.
         def compute() -> Any:
             return codec.dump_json(call(), warnings=False).decode()
 
+        if self.folder is None:
+            return codec.validate_json(compute())
+        from prefect import Task
+
+        cache_key = f"{step.__name__}-{digest(test_code_hash(Path(inspect.getfile(step))), key)}"
         stored = Task(
             compute,
             name=step.__name__.replace("_", "-"),

@@ -17,11 +17,11 @@ def device_name(device: str | None) -> str:
 
 
 @contextmanager
-def holding(device: str | None, home: Path) -> Iterator[str]:
-    """Wait for the GPU if there is one. Yields the device's name."""
+def holding(device: str | None, home: Path | None) -> Iterator[str]:
+    """Wait for the GPU if there is one, and a `home` for its lock. Yields the device's name."""
     name = device_name(device)
     lock = f"gpu {socket.gethostname()} {gpu_id(device)}"
-    with nullcontext() if name == "cpu" else locked(home, lock, "the GPU"):
+    with nullcontext() if name == "cpu" or home is None else locked(home, lock, "the GPU"):
         yield name
 
 

@@ -5,18 +5,18 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from ...symmetry.learning.progress import Progress
 from ...symmetry.options import Options
 from ...symmetry.results import Caveat
-from ..loading import DataOptions, Loaded, Target, load
+from ..loading import DataOptions, Loaded, Target, load, resolve
 from ..loading.options import LEAST_SIDE
-from ..report.naming import title
+from ..report.naming import address_of, title
 from ..runtime import terminal
 from ..runtime.names import inline
-from .cache import digest
+from .cache import Cache, digest, keyed, loading_code_hash
 
 if TYPE_CHECKING:
     from ...symmetry.sample import Label, Sample
@@ -78,6 +78,19 @@ class LazySample:
 
     def _load(self, progress: Progress) -> Loaded:
         return load(self.target, self.options, progress)
+
+    def described(self, options: Options, cache: Cache) -> Description:
+        # A card edit changes the revision, and a move the path. Neither changes the rows.
+        content = replace(self.target, source="", revision=None, other_configs=(), other_splits=())
+        key = (loading_code_hash(), content, keyed(self.options), options, self.without)
+        call, name = partial(describe_rows, self, options), f"{title(self.target)}: read rows"
+        return cache.run(describe_rows, call, Description, name, key)
+
+    def of_split(self, split: str, options: DataOptions) -> LazySample:
+        """Another split of the same config, at the same revision."""
+        own = self.target
+        pinned = replace(options, config=own.config, split=split, revision=own.revision)
+        return LazySample(resolve(address_of(own), pinned)[0], options)
 
     @cached_property
     def unlabelled(self) -> Sample:

@@ -44,7 +44,9 @@ class Edit:
 
     @property
     def datasets(self) -> list[Dataset]:
-        return [report.dataset for report in self.reports]
+        """The audited splits, and then those that they were compared with."""
+        compared = (split for report in self.reports for split in report.compared_splits())
+        return [*(report.dataset for report in self.reports), *compared]
 
     def applied_to(self, entries: Mapping[Key, Entry]) -> dict[Key, Entry]:
         after = {key: self._checked(entry) for key, entry in entries.items()}
@@ -60,10 +62,18 @@ class Edit:
         """The section speaks for all its entries at once, so none may pass for current unseen."""
         if self.remove:
             return entry
-        held = _data(entry.runs[-1].dataset)
-        # The reports themselves are checked before they are published.
-        is_current = held in map(_data, self.datasets) or self.is_current(*held)
-        return replace(entry, is_outdated=not is_current)
+
+        def is_current(split: Dataset) -> bool:
+            # The reports themselves are checked before they are published.
+            return _data(split) in map(_data, self.datasets) or self.is_current(*_data(split))
+
+        def without_stale_shifts(run: Report) -> Report:
+            stale = {each.split for each in run.compared_splits() if not is_current(each)}
+            return changed(run, shift=[each for each in run.shift if each.against not in stale])
+
+        runs = tuple(filter(tests_in, map(without_stale_shifts, entry.runs)))
+        is_outdated = not runs or not is_current(entry.runs[-1].dataset)
+        return replace(entry, runs=runs or entry.runs, is_outdated=is_outdated)
 
     def card_after(self, card: bytes) -> bytes:
         return card_with(card, self.applied_to(read_entries(card)), self.files_url)

@@ -6,6 +6,7 @@ from ...symmetry.errors import InputError
 from ..loading import DataOptions, Target, resolve
 from ..loading.sources.converted import CONVERTED, is_current
 from ..report.model import Dataset
+from ..report.naming import address_of
 from ..runtime.errors import NoAccessError, is_fault_of_data
 
 
@@ -43,9 +44,9 @@ def _require_same(audited: Dataset | Target, revision: str | None) -> None:
 
 def _is_at(audited: Dataset | Target, revision: str | None) -> bool:
     options = DataOptions(config=audited.config, split=audited.split, revision=revision)
-    # As a URL, so that a local clone named like the dataset cannot answer for the Hub.
-    source = f"hf://datasets/{audited.source}" if audited.location == "hub" else audited.source
-    return audited.fingerprint in {target.fingerprint for target in resolve(source, options)}
+    return audited.fingerprint in {
+        each.fingerprint for each in resolve(address_of(audited), options)
+    }
 
 
 def _is_of_current_copy(audited: Dataset | Target, revision: str) -> bool:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...symmetry.errors import InputError, unknown_name
+from ..audits import tests_in
 from ..audits.base import changed
 from ..loading import Target
 from ..report.model import Dataset, Report
@@ -92,6 +93,8 @@ def publish(
     reports = [reports] if isinstance(reports, Report) else reports
     dataset = reports[0].dataset
     mode = _checked_mode(dataset, mode)
+    if not remove and not all(tests_in(each.within_its_dataset()) for each in reports):
+        raise InputError("A comparison with another source is not published; add other --tests.")
     if unattended and not remove:
         if not (sound := [each for each in reports if not policy.withheld_reason(each)]):
             return Published("withheld", str(policy.withheld_reason(reports[0])))
@@ -158,6 +161,8 @@ def _checked_mode(dataset: Dataset | Target, mode: str | None) -> str:
         raise unknown_name("publishing mode", str(mode), MODES)
     if dataset.location == "hub":
         return mode or "pr"
+    if dataset.location == "memory":
+        raise InputError("Data in memory has no dataset card; save it and audit its folder.")
     if dataset.location != "folder":
         raise InputError(
             f"{dataset.source} has no dataset card; put the file in a folder and audit the folder."

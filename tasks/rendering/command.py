@@ -18,6 +18,8 @@ def repeat_command(report: Report) -> str:
         **{name: getattr(report.settings, name) for name, how in SETTINGS.items() if how.repeated},
         **report.settings.chosen(),
     }
+    if dataset.location == "memory":
+        return _python_call(given)
     source = f"./{dataset.source}" if dataset.source.startswith("-") else dataset.source
     words = ["symaudit", command, _quote(source)]
     for name, value in given.items():
@@ -26,12 +28,24 @@ def repeat_command(report: Report) -> str:
     return " ".join(words)
 
 
+def _python_call(given: dict[str, Any]) -> str:
+    stated = {name: _listed(value) for name, value in given.items() if value is not None}
+    del stated["config"]
+    arguments = ", ".join(f"{name}={value!r}" for name, value in stated.items())
+    return f"audit_data(data, settings=Settings({arguments}))"
+
+
+def _listed(value: Any) -> Any:
+    """A report holds the columns by role, and the settings as they are typed."""
+    if isinstance(value, dict):
+        return [f"{key}={each}" for key, each in sorted(value.items())]
+    return value
+
+
 def _flags(name: str, value: Any) -> list[str]:
     if value is True:
         return [flag(name)]
-    if isinstance(value, dict):
-        value = [f"{key}={each}" for key, each in sorted(value.items())]
-    if not isinstance(value, list):
+    if not isinstance(value := _listed(value), list):
         value = [str(value)]
     elif SETTINGS[name].parse:
         value = [",".join(value)]

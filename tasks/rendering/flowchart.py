@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from ...symmetry.audits.advice import Link, gravest_link, link_of
+from ...symmetry.audits.advice import Link, gravest_link, link_of, poses_met
+from ...symmetry.audits.shift.results import ShiftVerdict
 from ...symmetry.results import BiasVerdict, Recommendation
 from ..audits.base import Tone
 from ..report import Report
@@ -12,6 +13,10 @@ _ACTIONS: dict[str, str] = {
     Recommendation.AUGMENT: "Augment, or use an equivariant model",
     Recommendation.CAREFUL: "Be careful: augmenting may discard a useful signal",
     Recommendation.UNKNOWN: "The audit cannot say",
+}
+_WILL_IT = {
+    ShiftVerdict.SHIFTED: ("Yes, by the shift test", "No"),
+    ShiftVerdict.SAME: ("Yes", "None detected by the shift test"),
 }
 
 
@@ -38,7 +43,7 @@ class Step:
 
 
 def steps(report: Report) -> list[Step]:
-    """Only the reader can answer the second question, so the path takes both of its ways.
+    """Unless the shift test answers the second question, the path takes both of its ways.
 
     There are none for a label that turning would falsify, since the chart assumes otherwise.
     """
@@ -48,6 +53,10 @@ def steps(report: Report) -> list[Step]:
     verdict = report.global_ and report.global_.verdict
     ends_at_once = verdict == BiasVerdict.NONE and link is Link.NEGLIGIBLE
     goes_on, label_is_harmless = not ends_at_once, advice.same_poses == Recommendation.AUGMENT
+    met = poses_met(report.shift)
+    will, will_not = _WILL_IT.get(met, ("If it will", "If it will not"))
+    meets_others = goes_on and met != ShiftVerdict.SAME
+    meets_the_same = goes_on and met != ShiftVerdict.SHIFTED
     harmless = "Only as a shortcut" if link is Link.SHORTCUT else "Little or not at all"
     return [
         Step(
@@ -58,15 +67,15 @@ def steps(report: Report) -> list[Step]:
         ),
         Step(
             "Will your model meet poses other than the stored ones?",
-            Arrow("If it will", goes_on),
+            Arrow(will, meets_others),
             _action(advice.any_pose),
-            Arrow("If it will not", goes_on),
+            Arrow(will_not, meets_the_same),
         ),
         Step(
             "Does pose alone help to predict a label?",
-            Arrow(harmless, goes_on and label_is_harmless),
+            Arrow(harmless, meets_the_same and label_is_harmless),
             _ACTIONS[Recommendation.AUGMENT],
-            Arrow(_label_answer(report), goes_on and not label_is_harmless),
+            Arrow(_label_answer(report), meets_the_same and not label_is_harmless),
         ),
     ]
 

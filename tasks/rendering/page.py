@@ -29,6 +29,15 @@ def render_html(report: Report) -> str:
     return printable(page.render(report=report, sections=sections, command=command))
 
 
+def in_a_frame(page: str) -> str:
+    """For a notebook, which the page's styles would otherwise restyle."""
+    quoted = page.replace("&", "&amp;").replace('"', "&quot;")
+    style = "width: 100%; height: 720px; border: 0; resize: vertical"
+    sandbox = "allow-popups allow-popups-to-escape-sandbox"
+    attributes = f'title="Symmetry bias" sandbox="{sandbox}" style="{style}"'
+    return f'<iframe {attributes} srcdoc="{quoted}"></iframe>'
+
+
 def template_at(path: Path) -> jinja2.Template:
     """It escapes all that it is given, and may include the files of this folder."""
     return _environment().from_string(path.read_text(encoding="utf-8"))

@@ -12,6 +12,7 @@ from pydantic import Field, ValidationError, create_model
 
 from ...symmetry.audits.advice import Circumstances, advise
 from ...symmetry.audits.odd.results import OddRow
+from ...symmetry.audits.shift.results import ShiftResult
 from ...symmetry.errors import InputError
 from ...symmetry.kinds.figures import FigureData
 from ...symmetry.results import Advice, Caveat, Diagnosis, GlobalResult, LocalResult, TaskResult
@@ -20,6 +21,7 @@ from ..audits import TESTS, vocabulary
 from ..audits.base import changed
 from ..loading.options import DataOptions
 from ..runtime.files import write_atomically
+from ..runtime.names import printable
 from ..settings import SETTINGS
 from ..settings.model import Settings, model_field
 from .stored import Stored, stored
@@ -56,7 +58,7 @@ class StatedSettings(_Reported):
 class Dataset(Stored):
     """What was audited.
 
-    `location` is hub, folder or file; `source` is owner/name on the Hub, else an absolute path.
+    `location` is hub, folder, file or memory; `source` is owner/name on the Hub, or a whole path.
     `fingerprint` is a hash of the data files. `units` counts the independent units.
     `other_configs` and `other_splits` (of this config) name what the audit did not read.
     `side` is that of the grid which images or volumes were brought to.
@@ -109,6 +111,7 @@ if TYPE_CHECKING:
         local: list[LocalResult]
         task: list[TaskResult]
         diagnosis: Diagnosis | None
+        shift: list[ShiftResult]
         trials: list[Trial]
         advice: Advice
         warnings: list[Caveat]
@@ -136,6 +139,19 @@ else:
 class Report(_Results):
     """One audit of one config and split, with a field for each test. `global_` is its `global`."""
 
+    def __str__(self) -> str:
+        from ..rendering.summary import summary
+
+        return printable(summary(self, {})).rstrip()
+
+    def _repr_pretty_(self, printer: Any, _: bool) -> None:
+        printer.text(str(self))
+
+    def _repr_html_(self) -> str:
+        from ..rendering.page import in_a_frame, render_html
+
+        return in_a_frame(render_html(self))
+
     def readvised(self) -> Self:
         """With the advice for these results, which no single audit may have produced."""
         untested = "the audit found no label to test (name one with --label)"
@@ -146,6 +162,7 @@ class Report(_Results):
             untested=untested,
             already_augmented=any(warning.code == "turned_copies" for warning in self.warnings),
             trials=self.trials,
+            shifts=self.shift,
             trainers=vocabulary.kind(self).trainers,
             group=self.group,
             warnings=[warning.code for warning in self.warnings],
@@ -182,12 +199,28 @@ class Report(_Results):
     def write(self, path: Path) -> None:
         write_atomically(path, indented(self.model_dump(mode="json")))
 
+    def compared_splits(self) -> list[Dataset]:
+        """The dataset's other splits that the results also rest on."""
+        own = (each for each in self.shift if not each.outside and each.fingerprint)
+        return [changed(self.dataset, split=it.against, fingerprint=it.fingerprint) for it in own]
+
+    def within_its_dataset(self) -> Self:
+        if not self.settings.against:
+            return self
+        kept = [each for each in self.shift if not each.outside]
+        tests = [name for name in self.settings.tests if kept or name != "shift"]
+        settings = changed(self.settings, against=[it.against for it in kept] or None, tests=tests)
+        return changed(self, shift=kept, settings=settings).readvised()
+
     def published(self) -> dict[str, Any]:
         """The result alone: nothing about one run, no path of this machine, and no row's data.
 
-        Nor the odd rows, each of which is a claim that no test has confirmed.
+        Nor the odd rows, each of which is a claim that no test has confirmed; nor a comparison
+        with another source, which says nothing of this dataset and may be of private data.
         """
-        result = self.model_dump(mode="json", exclude={*RUN_FIELDS, "odd_rows"})
+        result = self.within_its_dataset().model_dump(
+            mode="json", exclude={*RUN_FIELDS, "odd_rows"}
+        )
         if portrait := result["portrait"]:
             del portrait["odd"]
             portrait["scores"] = None

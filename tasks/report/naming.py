@@ -37,6 +37,11 @@ def dataset_name(audited: Audited) -> str:
     return inline(audited.source if audited.location == "hub" else path(audited.source).name)
 
 
+def address_of(audited: Audited) -> str:
+    """A URL for the Hub, so that a local clone named like the dataset cannot answer for it."""
+    return f"hf://datasets/{audited.source}" if audited.location == "hub" else audited.source
+
+
 def is_path(source: str) -> bool:
     return source.startswith("/") or bool(_WINDOWS_PATH.match(source))
 

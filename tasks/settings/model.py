@@ -5,6 +5,7 @@ from typing import Annotated, Any, TypeVar, cast
 
 from pydantic import AfterValidator, ConfigDict, Field, create_model
 
+from ...symmetry.errors import InputError
 from ...symmetry.options import Options
 from ..loading.options import DataOptions
 from . import FIELDS, OPTIONS, SETTINGS
@@ -45,6 +46,8 @@ class Settings(_Declared):
         """Raise InputError for what is wrong whatever the data."""
         for options in OPTIONS:
             self.options(options)
+        if self.against and "shift" not in self.tests:
+            raise InputError("--against needs the shift test; add it to --tests.")
 
     def options(self, kind: type[T], **others: Any) -> T:
         """The settings that this dataclass holds, but for the `others`."""

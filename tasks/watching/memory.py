@@ -5,6 +5,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from operator import itemgetter
 from pathlib import Path
@@ -15,6 +16,7 @@ from huggingface_hub import constants
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from ..loading import Target
+from ..publishing.freshness import has_same_data
 from ..runtime import terminal
 from ..runtime.environment import own_version
 from ..runtime.files import write_atomically
@@ -36,7 +38,7 @@ class Outcome(_Stored):
     """What became of one split.
 
     `status` is audited, refused, or blocked: audited, but not published or not logged, which is
-    tried again at the next visit.
+    tried again at the next visit. `compared`: the fingerprint of each split in its shift test.
     """
 
     config: str
@@ -46,6 +48,7 @@ class Outcome(_Stored):
     reason: str | None = None
     mlflow_run_id: str | None = None
     pr_url: str | None = None
+    compared: dict[str, str] = {}
 
 
 class Record(_Stored):
@@ -118,7 +121,14 @@ class Record(_Stored):
         """Whether this very data was dealt with. A commit to the card does not change it."""
         data = (target.config, target.split, target.fingerprint)
         settled = (seen for seen in self.splits if seen.status != "blocked")
-        return any((seen.config, seen.split, seen.fingerprint) == data for seen in settled)
+        return any(
+            (seen.config, seen.split, seen.fingerprint) == data
+            and all(
+                has_same_data(replace(target, split=split, fingerprint=held), target.revision)
+                for split, held in seen.compared.items()
+            )
+            for seen in settled
+        )
 
     def last_run(self, target: Target) -> str | None:
         where = (target.config, target.split)
@@ -131,7 +141,7 @@ class Record(_Stored):
             s for s in self.splits if s.status != "refused" or (s.config, s.split) in places
         ]
 
-    def note(self, target: Target, status: str, **details: str | None) -> None:
+    def note(self, target: Target, status: str, **details: object) -> None:
         where = (target.config, target.split)
         outcome = {"config": target.config, "split": target.split, "status": status}
         self.splits = [

@@ -140,9 +140,9 @@ class DatasetWatcher:
                     terminal.say(f"{title(target)}: not published. {reason}")
             # Even if it is tried again, so that a change is told once.
             run_id = each.report.mlflow_run_id or record.last_run(target)
-            record.note(
-                target, status, reason=reason, mlflow_run_id=run_id, pr_url=each.report.pr_url
-            )
+            compared = {split.split: split.fingerprint for split in each.report.compared_splits()}
+            links = {"mlflow_run_id": run_id, "pr_url": each.report.pr_url}
+            record.note(target, status, reason=reason, compared=compared, **links)
         raise_failure([d for d in delivered if d.failure and not is_fault_of_data(d.failure)])
 
     def _publish(self, targets: list[Target], reports: list[Report]) -> list[Published]:

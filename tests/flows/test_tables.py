@@ -99,9 +99,9 @@ OTHER_VALUES = {
     "protocol": "paper",
     "scorer": "transformer",
 }
-# The first three choose the target, whose content is in every key. The others reach no step of
-# a local audit, or decide only where it runs.
-NOT_TRIED = {"config", "split", "revision", "max_download", "tests", "device"}
+# The first four choose targets, whose content is in the keys. The others reach no step of a local
+# audit, or decide only where it runs.
+NOT_TRIED = {"config", "split", "revision", "against", "max_download", "tests", "device"}
 
 
 @pytest.fixture

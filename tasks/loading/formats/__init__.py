@@ -42,6 +42,7 @@ class Format:
     access: Literal["any", "lines", "head", "whole", "single"]
     holds: Literal["shapes", "pictures", "arrays", "table", "files"] = "shapes"
     needs: str | None = None  # how the paths end of the other files that its reader may ask for
+    loses: str = ""  # what such a file may hold that no record has
 
     def records(self, piece: Piece) -> Iterator[Pending | Stretch]:
         module, function = self.reader.split(".")
@@ -52,12 +53,22 @@ _IMAGES = ("jpg", "jpeg", "webp", "avif", "tif", "tiff", "bmp", "ppm", "png", "g
 _VASP = re.compile(r"(?:^|[/_.-])(?:POS|CONT)CAR(?:[-_.\d][^/]*)?$")
 _DEEPMD = re.compile(r"(?:^|/)(?:set\.[^/]+/coord\.npy|coord\.raw)(?:\.\w+)?$")
 
+_PER_POINT = "any normals, colours and other values per point"
+_ASE = "any constraints, nested data and ids of ASE's own"
+
 PARQUET = Format("Parquet", ("parquet", "pq"), "arrow.parquet_rows", "any", "table")
-POSCAR = Format("POSCAR", ("vasp", "poscar", "contcar"), "atoms.poscar", "single", needs="POTCAR")
+POSCAR = Format(
+    "POSCAR",
+    ("vasp", "poscar", "contcar"),
+    "atoms.poscar",
+    "single",
+    needs="POTCAR",
+    loses="any constraints and velocities",
+)
 DEEPMD = Format("DeePMD", (), "deepmd.frames", "whole", "table")
 NUMPY = Format("NumPy", ("npz", "npy"), "arrays.numpy", "whole", "arrays")
 HDF5 = Format("HDF5", ("h5", "hdf5", "hdf"), "arrays.hdf5", "whole", "arrays")
-MESH = Format("mesh", ("ply", "off", "obj", "stl"), "meshes.mesh", "single")
+MESH = Format("mesh", ("ply", "off", "obj", "stl"), "meshes.mesh", "single", loses=_PER_POINT)
 IMAGE = Format("image", _IMAGES, "pictures.image", "single", "pictures")
 NIFTI = Format("NIfTI", ("nii",), "scans.nifti", "single", "pictures")
 TAR = Format("tar", ("tar", "tgz", "tbz", "tbz2", "txz"), "", "head", "files")
@@ -65,25 +76,44 @@ ZIP = Format("zip", ("zip",), "", "whole", "files")
 CSV = Format("CSV", ("csv", "tsv"), "delimited.rows", "head", "table")
 JSON_LINES = Format("JSON Lines", ("jsonl", "ndjson"), "objects.rows", "lines", "table")
 JSON = Format("JSON", ("json",), "objects.rows", "head", "table")
-TEXT = Format("text", ("txt",), "meshes.text_cloud", "single", "arrays")
+TEXT = Format("text", ("txt",), "meshes.text_cloud", "single", "arrays", loses=_PER_POINT)
 
 # In order of preference, for a dataset that has as many files of one format as of another.
 FORMATS = (
     PARQUET,
     Format("Arrow", ("arrow", "feather"), "arrow.batches", "head", "table"),
     Format("XYZ", ("xyz", "extxyz"), "xyz.frames", "head"),
-    Format("SDF", ("sdf", "mol"), "structures.sdf", "head"),
+    Format(
+        "SDF",
+        ("sdf", "mol"),
+        "structures.sdf",
+        "head",
+        loses="isotopes and the marks of stereo bonds",
+    ),
     Format("CIF", ("cif", "mmcif"), "structures.cif", "head"),
     Format("PDB", ("pdb", "ent", "pdb1"), "proteins.pdb", "single"),
     POSCAR,
-    Format("ASE database", ("db",), "atoms.database", "whole"),
-    Format("ASE LMDB", ("aselmdb",), "atoms.key_value_store", "whole"),
-    Format("ASE trajectory", ("traj",), "atoms.trajectory", "whole"),
+    Format("ASE database", ("db",), "atoms.database", "whole", loses=_ASE),
+    Format("ASE LMDB", ("aselmdb",), "atoms.key_value_store", "whole", loses=_ASE),
+    Format("ASE trajectory", ("traj",), "atoms.trajectory", "whole", loses=_ASE),
     DEEPMD,
     MESH,
-    Format("glTF", ("glb", "gltf"), "scenes.scene", "single", needs=".bin"),
-    Format("PCD", ("pcd",), "meshes.pcd", "single"),
-    Format("point list", ("pts", "asc", "xyzn", "xyzrgb"), "meshes.text_cloud", "single"),
+    Format(
+        "glTF",
+        ("glb", "gltf"),
+        "scenes.scene",
+        "single",
+        needs=".bin",
+        loses=f"faces, and {_PER_POINT}",
+    ),
+    Format("PCD", ("pcd",), "meshes.pcd", "single", loses=_PER_POINT),
+    Format(
+        "point list",
+        ("pts", "asc", "xyzn", "xyzrgb"),
+        "meshes.text_cloud",
+        "single",
+        loses=_PER_POINT,
+    ),
     NIFTI,
     HDF5,
     NUMPY,

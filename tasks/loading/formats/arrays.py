@@ -70,7 +70,8 @@ def numpy(piece: Piece) -> Iterator[Stretch]:
             )
         size = sum(array.packed for array in arrays.values())
         has_class = "cls" in piece.mates
-        yield rows_of(_of_split(usable, piece), size, piece.around.many, one_row=has_class)
+        piece.around.unread.update(f"the pickled {name!r}" for name in pickled)
+        yield _rows(usable, piece, size, piece.around.many, has_class)
 
 
 def opened(piece: Piece, name: str, stack: ExitStack) -> dict[str, Any]:
@@ -105,12 +106,21 @@ def hdf5(piece: Piece) -> Iterator[Stretch]:
                 n: array for group in (*others, *shaped) for n, array in groups[group].items()
             }
             arrays = {name: file[array.path] for name, array in stored.items()}
-            yield rows_of(_of_split(arrays, piece), size, piece.around.many)
+            yield _rows(arrays, piece, size, piece.around.many)
             return
         for group in shaped or groups:
             arrays = {name: file[array.path] for name, array in groups[group].items()}
-            run = rows_of(_of_split(arrays, piece), size, piece.around.many or len(shaped) >= MANY)
+            run = _rows(arrays, piece, size, piece.around.many or len(shaped) >= MANY)
             yield Stretch(run.rows, partial(_in_group, file, group, run))
+
+
+def _rows(
+    stored: Mapping[str, Any], piece: Piece, size: int, many: bool, one_row: bool = False
+) -> Stretch:
+    run = rows_of(arrays := _of_split(stored, piece), size, many, one_row)
+    if piece.around.verbatim and run.rows:
+        piece.around.unread.update(f"the array {name!r}" for name in arrays.keys() - run.read(0))
+    return run
 
 
 def _in_group(file: Any, group: str, run: Stretch, row: int) -> Record:

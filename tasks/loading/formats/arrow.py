@@ -1,8 +1,9 @@
 """Arrow and Parquet data as columns and records."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import chain, starmap
 from typing import Any
@@ -22,17 +23,26 @@ from .long_table import point_columns, structures
 from .piece import Piece
 
 TAIL_BYTES = 4096
+# A copy by `symaudit repose` keeps here the roles that the original's format declared, by column.
+ROLES_KEY = b"symaudit.roles"
+# Its column of the elements that were applied, which is a note on the rows and no part of them.
+APPLIED_POSE = re.compile(r"applied_pose(_\d+)?")
 # Parquet packs a run of equal values into a few bytes, and masks and padding have long runs.
 _MOST_VALUES_PER_BYTE = 1000
 _OTHER_MEDIA = ("Audio", "Video", "Pdf", "Mesh")
 
 
 def batches(piece: Piece) -> Iterator[Pending | Stretch]:
+    with arrow_reader(piece) as reader:
+        yield from _rows(piece.file.path, reader, columns_of(reader.schema, reader.schema.metadata))
+
+
+@contextmanager
+def arrow_reader(piece: Piece) -> Iterator[pa.RecordBatchReader]:
     with piece.binary() as stream:
         if stream.peek(6).startswith(b"ARROW1"):
             stream.read(8)  # the file format wraps the stream format
-        reader = pa.ipc.open_stream(WeighedStream(stream, piece.file.size, _MOST_VALUES_PER_BYTE))
-        yield from _rows(piece.file.path, reader, columns_of(reader.schema, reader.schema.metadata))
+        yield pa.ipc.open_stream(WeighedStream(stream, piece.file.size, _MOST_VALUES_PER_BYTE))
 
 
 def parquet_rows(piece: Piece) -> Iterator[Pending | Stretch]:
@@ -97,9 +107,9 @@ def _rows(
         return
 
     def cells(batch: pa.RecordBatch) -> Iterator[tuple[Any, ...]]:
-        leaves = chain.from_iterable(map(_leaves, batch.schema.names, batch.columns))
+        flat = chain.from_iterable(map(leaves, batch.schema.names, batch.columns))
         # NumPy is many times quicker, but has no null.
-        lists = (v.to_pylist() if v.null_count else np.asarray(v).tolist() for _, v in leaves)
+        lists = (v.to_pylist() if v.null_count else np.asarray(v).tolist() for _, v in flat)
         return zip(*lists, strict=True)
 
     def parse(row: Iterable[Any]) -> Record:
@@ -109,12 +119,14 @@ def _rows(
 
 
 def columns_of(schema: pa.Schema, metadata: Mapping[bytes, bytes] | None) -> dict[str, Column]:
-    features = {}
+    features, columns = features_of(metadata), {}
+    roles: dict[str, str] = {}
     with suppress(KeyError, TypeError, ValueError):
-        features = dict(json.loads((metadata or {})[b"huggingface"])["info"]["features"])
-    columns = {}
+        roles = {
+            name: str(role) for name, role in dict(json.loads((metadata or {})[ROLES_KEY])).items()
+        }
     empty = ((field.name, pa.nulls(0, field.type)) for field in schema)
-    for name, values in chain.from_iterable(starmap(_leaves, empty)):
+    for name, values in chain.from_iterable(starmap(leaves, empty)):
         feature = features.get(name)
         labelled = isinstance(feature, dict) and feature.get("_type") == "ClassLabel"
         classes = tuple(map(str, feature.get("names") or ())) if feature and labelled else None
@@ -122,17 +134,27 @@ def columns_of(schema: pa.Schema, metadata: Mapping[bytes, bytes] | None) -> dic
         # Audio, video and PDF files are stored in the same shape as images.
         if kind == "image" and isinstance(feature, dict) and feature.get("_type") in _OTHER_MEDIA:
             kind = "other"
-        columns[name] = Column(kind, classes)
+        kind = "other" if APPLIED_POSE.fullmatch(name) else kind
+        columns[name] = Column(kind, classes, roles.get(name))
     return columns
+
+
+def features_of(metadata: Mapping[bytes, bytes] | None) -> dict[str, Any]:
+    """Each column's feature, as `datasets` writes it."""
+    with suppress(KeyError, TypeError, ValueError):
+        return dict(json.loads((metadata or {})[b"huggingface"])["info"]["features"])
+    return {}
 
 
 def records_of(table: pa.Table) -> list[Record]:
     """Lists of numbers become NumPy arrays of the stored type, never Python floats."""
     columns: dict[str, list[Any]] = {}
     for stored, chunks in zip(table.column_names, table.columns, strict=True):
-        for name, values in (leaf for chunk in chunks.chunks for leaf in _leaves(stored, chunk)):
+        for name, values in (leaf for chunk in chunks.chunks for leaf in leaves(stored, chunk)):
             nested = _kind(values.type) == "array"
-            columns.setdefault(name, []).extend(_nested(values) if nested else values.to_pylist())
+            columns.setdefault(name, []).extend(
+                row_values(values) if nested else values.to_pylist()
+            )
     return [{name: values[row] for name, values in columns.items()} for row in range(len(table))]
 
 
@@ -145,30 +167,30 @@ def _named(record: Record, columns: dict[str, Column]) -> Record:
     return record | {DECLARED: Declaration({}, classes=declared)} if declared else record
 
 
-def _leaves(name: str, values: pa.Array) -> Iterator[tuple[str, pa.Array]]:
+def leaves(name: str, values: pa.Array) -> Iterator[tuple[str, pa.Array]]:
     """Records become dotted columns, and a list of records a list in each of those."""
-    if not _holds_records(values.type):
+    if not holds_records(values.type):
         yield name, values
-    elif _is_list(values.type):
-        offsets = np.concatenate([[0], _lengths(values).cumsum()])
-        for leaf, items in _leaves(name, values.flatten()):
+    elif is_list(values.type):
+        offsets = np.concatenate([[0], list_lengths(values).cumsum()])
+        for leaf, items in leaves(name, values.flatten()):
             yield leaf, pa.LargeListArray.from_arrays(offsets, items)
     else:
         for field, items in zip(values.type, values.flatten(), strict=True):
-            yield from _leaves(f"{name}.{field.name}", items)
+            yield from leaves(f"{name}.{field.name}", items)
 
 
-def _holds_records(stored: pa.DataType) -> bool:
-    if _is_list(stored):
-        return _holds_records(stored.value_type)
+def holds_records(stored: pa.DataType) -> bool:
+    if is_list(stored):
+        return holds_records(stored.value_type)
     return pa.types.is_struct(stored) and stored.get_field_index("bytes") < 0
 
 
-def _lengths(lists: pa.Array) -> NDArray[np.int64]:
+def list_lengths(lists: pa.Array) -> NDArray[np.int64]:
     return pc.list_value_length(lists).fill_null(0).to_numpy()
 
 
-def _is_list(stored: pa.DataType) -> bool:
+def is_list(stored: pa.DataType) -> bool:
     types = pa.types
     return types.is_list(stored) or types.is_large_list(stored) or types.is_fixed_size_list(stored)
 
@@ -179,7 +201,7 @@ def _kind(stored: pa.DataType) -> ColumnKind:
         return _kind(stored.storage_type)
     if types.is_dictionary(stored):
         return _kind(stored.value_type)
-    if _is_list(stored):
+    if is_list(stored):
         return "array"
     if types.is_integer(stored) or types.is_floating(stored) or types.is_boolean(stored):
         return "number"
@@ -190,16 +212,16 @@ def _kind(stored: pa.DataType) -> ColumnKind:
     return "number" if types.is_decimal(stored) else "other"
 
 
-def _nested(array: pa.Array) -> Any:
+def row_values(array: pa.Array) -> Any:
     """One value per element: a single NumPy array when they all have one shape, else a list."""
     if isinstance(array, pa.FixedShapeTensorArray) and not array.null_count and len(array):
         return array.to_numpy_ndarray()
     if isinstance(array, pa.ExtensionArray):
-        return _nested(array.storage)
-    if not _is_list(array.type):
+        return row_values(array.storage)
+    if not is_list(array.type):
         return array.to_numpy(zero_copy_only=False)
-    inner = _nested(array.flatten())
-    lengths = _lengths(array)
+    inner = row_values(array.flatten())
+    lengths = list_lengths(array)
     if isinstance(inner, np.ndarray) and len(inner) and (lengths == lengths[0]).all():
         return inner.reshape(len(array), lengths[0], *inner.shape[1:])
     ends = lengths.cumsum().tolist()

@@ -28,6 +28,16 @@ _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}([,.'\s])\d{3}(\1\d{3})*(?!\1)[.,]\d+
 _FOOTERS = ("total", "totals", "sum")
 
 
+class Numeral(float):
+    """A cell that reads as a number, but may be a name among others, as the protein 1e10 is."""
+
+    __slots__ = ("spelling",)
+    spelling: str
+
+    def __str__(self) -> str:
+        return self.spelling
+
+
 def rows(piece: Piece) -> Iterator[Pending]:
     """A card may give the separator, the names and the lines to skip, as for `load_dataset`."""
     csv.field_size_limit(MAX_LINE_CHARACTERS)
@@ -46,7 +56,7 @@ def rows(piece: Piece) -> Iterator[Pending]:
             raise InputError(f"{piece.file.path} has no column names; add a line such as x,y,z.")
         table = _cells(chain(start[skipped:], lines), separator)
         header = _unique(next(table))
-        record = partial(_record, header, separator)
+        record = partial(_record, header, separator, piece.around.verbatim)
         if card.get("dtype") is str:
             yield from (partial(dict, zip(header, cells, strict=False)) for cells in table)
             return
@@ -68,12 +78,16 @@ def _holds_numbers(rows: list[list[str]], index: int) -> bool:
     return any(re.fullmatch(r"\S?[\d.,]+([eE]\S?\d+)?\S?", cell) for cell in cells)
 
 
-def typed(cell: str, separator: str = ",") -> Any:
+def typed(cell: str, separator: str = ",", verbatim: bool = False) -> Any:
     """A number, a truth value or None where the text is one; else the text."""
     text = cell.strip()
     if not text or len(text) > 40:
         return cell if text else None
-    return _short_value(text, separator)
+    value = _short_value(text, separator)
+    if verbatim and isinstance(value, float) and str(value) != text:
+        value = Numeral(value)
+        value.spelling = text
+    return value
 
 
 @lru_cache(maxsize=4096)
@@ -150,11 +164,11 @@ def _unique(header: list[str]) -> list[str]:
     ]
 
 
-def _record(header: list[str], separator: str, cells: Sequence[str]) -> Record:
+def _record(header: list[str], separator: str, verbatim: bool, cells: Sequence[str]) -> Record:
     if any(map(str.strip, cells[len(header) :])):
         raise BadRowError(
             f"has {len(cells)} cells under {len(header)} names; quote the cells that hold "
             f"{separator!r}"
         )
-    values = chain((typed(cell, separator) for cell in cells), [None] * len(header))
+    values = chain((typed(cell, separator, verbatim) for cell in cells), [None] * len(header))
     return dict(zip(header, values, strict=False))

@@ -14,6 +14,7 @@ from ..errors import BadRowError
 from ..limits import MAX_POINTS, check_limit
 from ..records import DECLARED, Declaration, Record
 from . import Pending
+from .faces import faces_of
 from .piece import Piece
 
 POINT = re.compile(r"\s*(?:[-+.\deE]+[\s,;]+){2}[-+.\d]")
@@ -46,7 +47,12 @@ _ANY_TEXT = Caveat(
 def mesh(piece: Piece) -> Iterator[Pending]:
     """trimesh would parse every face of OFF, and give OBJ's vertices once for each material."""
     read = {"off": _off, "obj": _obj}.get(piece.suffix, _trimesh)
-    yield lambda: {"points": read(piece)}
+
+    def record() -> Record:
+        points = read(piece)
+        return {"points": points} | (faces_of(piece, points) if piece.around.verbatim else {})
+
+    yield record
 
 
 def pcd(piece: Piece) -> Iterator[Pending]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import chain
@@ -27,16 +27,33 @@ def rows(piece: Piece) -> Iterator[Pending]:
             return
         found, record = chain([first], found), {}
         with suppress(BadRowError, ValueError):
-            record = first()
+            record = flatten(first())
         place = point_columns(record)
         if not place or not all(isinstance(record[name], int | float) for name in place):
-            yield from found
+            as_row = _nested if piece.around.verbatim else flatten
+            yield from (partial(_parsed, as_row, pending) for pending in found)
             return
         header = list(record)
-        table = ([*map(pending().get, header)] for pending in found)
+        table = ([*map(flatten(pending()).get, header)] for pending in found)
         yield from structures(
             piece.file.path, header, table, lambda cells: dict(zip(header, cells, strict=True))
         )
+
+
+def _parsed(as_row: Callable[[Any], Record], pending: Pending) -> Record:
+    return as_row(pending())
+
+
+def _nested(value: Any) -> Record:
+    if not isinstance(value, dict):
+        raise BadRowError("is not a JSON object")
+    return {_whole_characters(key): _with_arrays(item) for key, item in value.items()}
+
+
+def _with_arrays(item: Any) -> Any:
+    if isinstance(item, dict) and isinstance(item := decoded(item), dict):
+        return _nested(item)
+    return list(map(_with_arrays, item)) if _holds_objects(item) else _whole_characters(item)
 
 
 def flatten(value: Any, prefix: str = "") -> Record:
@@ -86,7 +103,11 @@ def _objects(lines: Iterator[str], piece: Piece) -> Iterator[Pending]:
                 yield from (partial(_ase_row, whole[str(number)]) for number in whole["ids"])
                 return
             found = iter(_rows(_chosen_part(whole, piece)))
-    yield from (partial(flatten, row) for row in found)
+    yield from (partial(_itself, row) for row in found)
+
+
+def _itself(row: Any) -> Record:
+    return row
 
 
 def _ase_row(stored: dict[str, Any]) -> Record:
@@ -116,7 +137,7 @@ def _values(text: str, start: int, stop: int) -> Iterator[Any]:
 
 
 def _line(line: str) -> Record:
-    return flatten(json.loads(line.rstrip(", \t\n")))
+    return json.loads(line.rstrip(", \t\n"))
 
 
 def _rows(document: Any) -> list[Any]:

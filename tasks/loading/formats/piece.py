@@ -60,7 +60,11 @@ class InnerSplits:
 
 @dataclass(frozen=True)
 class SplitContext:
-    """What the files of a split share. card: its config's entry. many: files, not a few shards."""
+    """What the files of a split share. card: its config's entry. many: files, not a few shards.
+
+    verbatim: for a copy. Nested objects stay nested, a number remembers how it was spelled, and
+    bonds and faces are read too. unread: what the files were seen to hold that no record has.
+    """
 
     scratch: Path
     files: Mapping[str, DataFile] = field(default_factory=dict)
@@ -68,6 +72,8 @@ class SplitContext:
     splits: InnerSplits = field(default_factory=InnerSplits)
     many: bool = False
     copies: dict[str, Path] = field(default_factory=dict)
+    verbatim: bool = False
+    unread: set[str] = field(default_factory=set)
 
 
 @dataclass(frozen=True)

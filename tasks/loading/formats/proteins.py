@@ -12,6 +12,7 @@ from ..errors import BadRowError
 from ..records import DECLARED, Declaration, Record
 from . import Pending
 from .piece import Piece
+from .structures import UNREAD_OF_PROTEINS
 
 _DECLARATION = Declaration(
     {"positions": "positions", "species": "atomic_numbers"},
@@ -33,6 +34,7 @@ _SELENIUM, _DEUTERIUM = 34, 119
 
 
 def pdb(piece: Piece) -> Iterator[Pending]:
+    piece.around.unread.add(UNREAD_OF_PROTEINS)
     yield lambda: parse_pdb(piece.text())
 
 

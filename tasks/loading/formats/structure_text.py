@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from .xyz import split_frames
 
 _NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 _TRIPLE = rf"{_NUMBER}[ \t]+{_NUMBER}[ \t]+{_NUMBER}"
-_LINE_FORMAT = re.compile(rf"^[ \t]*{_TRIPLE}\s*\n\s*{_TRIPLE}\s*\n\s*[A-Z][a-z]?\s", re.MULTILINE)
+LINE_FORMAT = re.compile(rf"^[ \t]*{_TRIPLE}\s*\n\s*{_TRIPLE}\s*\n\s*[A-Z][a-z]?\s", re.MULTILINE)
 _CIF = re.compile(r"^[ \t]*_(?:cell|atom_site)[_.]", re.MULTILINE | re.IGNORECASE)
 _XYZ = re.compile(rf"\s*\d+[ \t]*\n.*\n[ \t]*\w+[ \t]+{_NUMBER}")
 _POSCAR = re.compile(rf".*\n[ \t]*{_NUMBER}.*\n(?:[ \t]*{_TRIPLE}[ \t]*\n){{3}}")
@@ -27,22 +28,16 @@ _PDB = re.compile(r"^(?:ATOM  |HETATM).{24}[ \d-]{4}\.\d{3}", re.MULTILINE)
 _PYMATGEN = re.compile(r"""\s*\{(?=.*["']sites["'])(?=.*["']species["'])""", re.DOTALL)
 
 
-def parser_for(text: object) -> Callable[[str], Structure] | None:
+def dialect_of(text: object) -> str | None:
+    """The name of the text's format."""
     if not isinstance(text, str):
         return None
     start = _unix(text[:200_000])
-    for pattern, parser in (
-        (_PYMATGEN.match, _parse_pymatgen),
-        (_CIF.search, _parse_cif),
-        (COUNTS_LINE.search, _parse_sdf),
-        (_XYZ.match, _parse_xyz),
-        (_POSCAR.match, lambda text: _structure(parse_poscar(text))),
-        (_PDB.search, _parse_pdb),
-        (_LINE_FORMAT.search, _parse_lines),
-    ):
-        if pattern(start):
-            return parser
-    return None
+    return next((name for name, (shows, _) in _DIALECTS.items() if shows(start)), None)
+
+
+def parser_for(text: object) -> Callable[[str], Structure] | None:
+    return _DIALECTS[name][1] if (name := dialect_of(text)) else None
 
 
 def parse_structure(text: object, column: str) -> Structure:
@@ -78,7 +73,7 @@ def _parse_pdb(text: str) -> Structure:
 
 def _parse_lines(text: str) -> Structure:
     """Three lengths, three angles, then a symbol and three fractions per atom."""
-    start = _LINE_FORMAT.search(text)
+    start = LINE_FORMAT.search(text)
     assert start is not None
     tokens = text[start.start() :].split()
     if (len(tokens) - 6) % 4:
@@ -87,14 +82,16 @@ def _parse_lines(text: str) -> Structure:
     return crystal(list(map(float, tokens[:6])), sites[:, 1:].astype(float), sites[:, 0].tolist())
 
 
-def _parse_pymatgen(text: str) -> Structure:
-    """As JSON, or as Python prints a dict."""
-    stored = None
+def printed_dict(text: str) -> Any:
+    """As JSON, or as Python prints it."""
     with suppress(ValueError):
-        stored = json.loads(text)
-    if stored is None:
-        bare = re.sub(r"\b(?:np\.\w+|array)\(", "(", re.sub(r"\bnp\.(True|False)_", r"\1", text))
-        stored = ast.literal_eval(re.sub(r"\bnan\b", "None", bare.strip()))
+        return json.loads(text)
+    bare = re.sub(r"\b(?:np\.\w+|array)\(", "(", re.sub(r"\bnp\.(True|False)_", r"\1", text))
+    return ast.literal_eval(re.sub(r"\bnan\b", "None", bare.strip()))
+
+
+def _parse_pymatgen(text: str) -> Structure:
+    stored = printed_dict(text)
     stored = stored.get("structure", stored)
     sites, lattice = stored["sites"], stored.get("lattice")
     cell = np.array(lattice["matrix"], float).reshape(3, 3) if lattice else None
@@ -130,3 +127,15 @@ def _structure(record: Record, frames: int = 1) -> Structure:
         notes=record[DECLARED].notes,
         sequence=record.get("sequence"),
     )
+
+
+# In the order in which they are tried: what shows each, and its parser.
+_DIALECTS: dict[str, tuple[Callable[[str], object], Callable[[str], Structure]]] = {
+    "pymatgen": (_PYMATGEN.match, _parse_pymatgen),
+    "CIF": (_CIF.search, _parse_cif),
+    "SDF": (COUNTS_LINE.search, _parse_sdf),
+    "XYZ": (_XYZ.match, _parse_xyz),
+    "POSCAR": (_POSCAR.match, lambda text: _structure(parse_poscar(text))),
+    "PDB": (_PDB.search, _parse_pdb),
+    "crystal lines": (LINE_FORMAT.search, _parse_lines),
+}

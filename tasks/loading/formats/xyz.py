@@ -48,7 +48,9 @@ def frames(piece: Piece) -> Iterator[Pending]:
             points = list(islice(chain(start, lines), MAX_POINTS + 2))
             yield lambda: {"points": point_lines(points)}
         else:
-            yield from split_frames(chain(start, lines))
+            if any(map(_QM9_COMMENT.match, start)):
+                piece.around.unread.add("QM9's partial charges, frequencies, SMILES and InChI")
+            yield from split_frames(chain(start, lines), piece.around.verbatim)
 
 
 def _are_bare_points(start: list[str]) -> bool:
@@ -56,7 +58,7 @@ def _are_bare_points(start: list[str]) -> bool:
     return all(map(POINT.match, start[1:])) and (widths == {3} or not start[0].strip().isdecimal())
 
 
-def split_frames(lines: Iterator[str]) -> Iterator[Pending]:
+def split_frames(lines: Iterator[str], verbatim: bool = False) -> Iterator[Pending]:
     spare, number = 0, 0
     for line in lines:
         if not _has_content(line):
@@ -77,12 +79,18 @@ def split_frames(lines: Iterator[str]) -> Iterator[Pending]:
             raise EOFError(f"frame {number} has {len(body)} of its {count} atoms")
         if body and not body[-1].endswith("\n") and len(body[-1].split()) < len(body[0].split()):
             raise EOFError(f"the last line of frame {number} is not complete")
-        yield partial(_frame, comment, body)
+        yield partial(_commented_frame if verbatim else _frame, comment, body)
         spare, number = _QM9_EXTRA_LINES * bool(_QM9_COMMENT.match(comment)), number + 1
 
 
 def _has_content(line: str) -> bool:
     return bool(line.strip()) and not line.startswith("#")
+
+
+def _commented_frame(comment: str, body: list[str]) -> Record:
+    """The comment of a plain XYZ file may be its energy or its name."""
+    is_free = comment.strip() and "=" not in comment and not _QM9_COMMENT.match(comment)
+    return _frame(comment, body) | ({"comment": comment.strip()} if is_free else {})
 
 
 def _frame(comment: str, body: list[str]) -> Record:

@@ -27,9 +27,7 @@ _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _MOST_BYTES, _MOST_VALUES, _MOST_DEPTH = 16 << 20, 1_000_000, 100
 
 
-def read_configs(listing: Listing) -> dict[str, dict[str, Any]]:
-    """Each entry, with the `features` of its `dataset_info`. An implied one has no config_name."""
-
+def read_header(listing: Listing) -> dict[str, Any]:
     def text_of(name: str) -> str:
         file = listing.files.get(name) if listing.location != "file" else None
         if file and file.remote:
@@ -38,7 +36,12 @@ def read_configs(listing: Listing) -> dict[str, dict[str, Any]]:
 
     block = _FRONT_MATTER.match(text_of("README.md"))
     header = _parse(block[1] if block else "", f"The YAML header of README.md in {listing.source}")
-    header |= _parse(text_of(".huggingface.yaml"), f".huggingface.yaml in {listing.source}")
+    return header | _parse(text_of(".huggingface.yaml"), f".huggingface.yaml in {listing.source}")
+
+
+def read_configs(listing: Listing) -> dict[str, dict[str, Any]]:
+    """Each entry, with the `features` of its `dataset_info`. An implied one has no config_name."""
+    header = read_header(listing)
     entries = header.get("configs") or []
     if not isinstance(entries, list) or not all(
         isinstance(entry, dict) and "config_name" in entry for entry in entries

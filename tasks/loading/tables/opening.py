@@ -102,7 +102,7 @@ def _opened(
     listing: Listing, layout: Layout, config: str, splits: InnerSplits, request: Request
 ) -> Iterator[OpenSplit]:
     card, files = layout.entry(config), layout.files(config, splits.wanted)
-    around = SplitContext(listing.scratch, listing.files, card, splits)
+    around = SplitContext(listing.scratch, listing.files, card, splits, verbatim=request.verbatim)
     with ExitStack() as stack:
         found = unpack(files, around, request, stack)
         if listing.links:

@@ -60,7 +60,8 @@ def read_sidecar(
         return column, {}
     lines = {path: each for each in records if (path := file_of(each.get(column)))}
     if format_of(table) in (CSV, TEXT):
-        lines = {path: {k: typed(v) for k, v in line.items()} for path, line in lines.items()}
+        value_of = partial(typed, verbatim=piece.around.verbatim)
+        lines = {path: {k: value_of(v) for k, v in line.items()} for path, line in lines.items()}
     return column, {path: line | {column: path} for path, line in lines.items()}
 
 

@@ -18,10 +18,13 @@ ENOUGH_BLOCKS = 20
 
 @dataclass(frozen=True)
 class Request:
+    """verbatim: for a copy, which wants each value as it was stored."""
+
     rows: int
     seed: int
     budget: int
     without: Collection[int] = ()
+    verbatim: bool = False
 
     def generator(self) -> np.random.Generator:
         return np.random.default_rng(self.seed)

@@ -2,15 +2,18 @@
 
     python -m benchmarks.models verdicts [--seeds 5] [--rows 24] [--data FOLDER]
     python -m benchmarks.models field
-    python -m benchmarks.models potential     # needs chgnet
-    python -m benchmarks.models classifier    # needs the extra `pretrained`, and downloads a model
+    python -m benchmarks.models potential [--rows 24]       # needs chgnet
+    python -m benchmarks.models classifier --rows 200    # needs the extra `pretrained`
 
 `verdicts` runs models whose symmetry is known on real rows. `field` finds the weakest uniform field
 that is seen in EMT's forces. The other two run a published model through the command line.
 """
 
 import argparse
+import os
 import shutil
+import subprocess
+import sys
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -24,7 +27,6 @@ from ase import Atoms
 from ase.calculators.emt import EMT, parameters
 from ase.data import atomic_numbers
 
-from symaudit.flows.cli import main as symaudit
 from symaudit.symmetry import model_test
 from symaudit.tasks.loading import DataOptions, resolve
 from symaudit.tasks.loading.as_stored import load_as_stored
@@ -153,6 +155,10 @@ def garments() -> Callable[[Sequence[small.Row]], list[dict[str, float]]]:
     return model
 
 
+def symaudit(arguments: list[str]) -> None:
+    subprocess.run([Path(sys.executable).with_name("symaudit"), *arguments], check=True)
+
+
 def potential(folder: Path, count: int) -> None:
     model = ["--model", "chgnet.model.dynamics:CHGNetCalculator", "--rows", str(count)]
     symaudit(["model", str(folder / "ocp_nrr_slabs"), *model, "--label", "forces"])
@@ -165,8 +171,9 @@ def classifier(folder: Path, count: int) -> None:
     with TemporaryDirectory() as known:
         for name in GARMENTS:
             shutil.copytree(photos / name, Path(known, name))
+        summed = ["--model", "benchmarks.models:garments", "--rows", str(count)]
         for group in ("c4", "flip"):
-            symaudit(["model", known, "--model", "benchmarks.models:garments", "--group", group])
+            symaudit(["model", known, *summed, "--group", group])
 
 
 def main() -> None:
@@ -182,7 +189,7 @@ def main() -> None:
         measure(given.data, given.rows, given.seeds)
     else:
         (potential if given.what == "potential" else classifier)(given.data, given.rows)
-    print(f"{time.time() - started:.0f} s, {time.process_time():.0f} s of CPU")
+    print(f"{time.time() - started:.0f} s, {sum(os.times()[:4]):.0f} s of CPU")
 
 
 if __name__ == "__main__":

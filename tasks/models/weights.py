@@ -32,6 +32,7 @@ class HubFiles:
         self.repo, self.revision = repo, revision
 
     def __call__(self, name: str) -> Path | None:
+        from httpx2 import HTTPError
         from huggingface_hub import errors, hf_hub_download
 
         try:
@@ -43,7 +44,7 @@ class HubFiles:
                 f"The Hub has no model {self.repo} at that revision, or you have no access to it; "
                 "check the id and HF_TOKEN. For your own code, give --model module:name."
             ) from None
-        except (errors.HfHubHTTPError, errors.LocalEntryNotFoundError) as error:
+        except (HTTPError, errors.LocalEntryNotFoundError) as error:
             # Offline, a file that the model lacks is also one that the cache lacks.
             if name != _CONFIG and _is_known_to_lack(self.repo, name, self.revision):
                 return None

@@ -52,7 +52,7 @@ def evidence(result: ModelResult) -> str:
 
 def cost(result: ModelResult) -> str:
     if result.stored is None or result.turned is None or result.averaged is None:
-        return "Without a label that the model predicts, the cost is unknown." * depends(result)
+        return "What that costs is unknown, as there are no scores on a label." * depends(result)
     metric = f"{formats.metric(result.metric)} of {formats.short_name(result.label or '')}"
     if not depends(result):
         return f"The {metric} is {score(result, result.stored)} as stored, and " + (
@@ -90,7 +90,7 @@ def action(result: ModelResult) -> str:
     mend = "train with RandomPose or use an equivariant model"
     scored = result.outputs[0]
     if result.share is None or not depends(scored):
-        return f"If its rows may come in other poses, {mend}, or average its output over poses."
+        return f"If its rows may come in other poses, {mend}."
     if result.cost_low is not None and result.cost_low > 0 and result.share >= _SMALL_SHARE:
         return f"It relies on the stored poses. Keep its rows in those, or {mend}."
     if result.share < _SMALL_SHARE:

@@ -101,9 +101,10 @@ class CalculatorCaller(Caller):
             try:
                 if name not in self.lacking:
                     found[name] = _array(getter())
-            except NotImplementedError as error:
-                # ASE has a subclass for a property. An element that is unknown is another matter.
-                if type(error).__name__ != "PropertyNotImplementedError":
+            except Exception as error:
+                # Calculators refuse a stress in many ways. An unknown element is another matter.
+                is_extra = name == "stress" != self.asked
+                if not is_extra and type(error).__name__ != "PropertyNotImplementedError":
                     raise
                 self.lacking.add(name)
         if not found:

@@ -39,5 +39,5 @@ def spelled(name: str) -> str:
 
 
 def some_of(names: Sequence[str]) -> str:
-    shown = ", ".join(repr(cut_short(name)) for name in names[:3])
+    shown = ", ".join(repr(cut_short(name.partition(",")[0])) for name in names[:3])
     return shown + f" and {len(names) - 3:,} more" * (len(names) > 3)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...columns import is_absent
 from ...results import LABEL_KINDS
 from ...sample import Label
 from .calling import ModelError
@@ -32,7 +33,7 @@ class Output:
 
     def read(self, raw: Values, points: int | None, where: str) -> Values:
         """In float64 and in the shape of its kind; a class as text."""
-        if self.named and raw.size == 1 and raw.item() == raw.item() is not None:
+        if self.named and raw.size == 1 and not is_absent(raw.item()):
             return np.array(class_name(raw.item()), object)
         if raw.dtype.kind not in "biuf" or not raw.size:
             raise OutputShapeError(
@@ -112,7 +113,7 @@ def evident_kind(
         is_per_atom = all(raw.size == points[index] for index, raw in raws.items())
         is_equal = len(set(shapes.values())) == 1
         return "class" if is_equal and not is_per_atom else "scalar"
-    choices = [kind for kind in LABEL_KINDS if kind in (*fitting, "scalar") or kind == "class"]
+    choices = [kind for kind in LABEL_KINDS if kind in (*fitting, "scalar", "class")]
     raise ModelError(
         f"The {name} of a row has shape {next(iter(raws.values())).shape}, which does not tell "
         f"whether it turns with the row; {GIVE_KIND} as one of {', '.join(choices)}."

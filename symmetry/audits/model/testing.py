@@ -20,7 +20,7 @@ from .calling import ONLY_OUTPUT, Caller, ModelError, Outputs, evaluating
 from .floors import Floors, floors_of
 from .options import ModelOptions
 from .orbits import Changes, Orbits, PosedModel, measure, stored_outputs
-from .outputs import GIVE_KIND
+from .outputs import GIVE_KIND, TURNING
 from .poses import DetourPoser, Poser
 from .results import ModelResult, ModelVerdict, OutputResult, WorstRow
 from .understanding import understand
@@ -80,14 +80,15 @@ def _about_the_kind(
     output = orbits.model.outputs[0]
     if output.name != ONLY_OUTPUT:
         return []
+    is_known = options.kind or (label and label.kind == output.kind)
     if is_dependent and (other := _fitting_kind(orbits.model, stored)):
-        if options.kind or (label and not options.evident):
+        # Three numbers beside an evident class or scalar may be another model's vector.
+        if is_known and (options.kind or not options.evident or output.kind in TURNING):
             return [caveats.other_kind(output.kind, other)]
         raise ModelError(
             f"The model's output turns as a {other} does, which neither its shape nor a label "
-            f"told; {GIVE_KIND} as {other}."
+            f"told; {GIVE_KIND} as {other}, or as {output.kind} if it is meant to be one."
         )
-    is_known = options.kind or (label and label.kind == output.kind)
     return [] if is_known else caveats.guessed_kind(orbits.changes[0])
 
 

@@ -1,6 +1,6 @@
 """Molecules, crystals and point clouds for a user's model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
@@ -61,15 +61,13 @@ class StoredClouds(ModelInputs):
 
     @classmethod
     def from_records(cls, records: Sequence[Mapping[str, Any]], given: Arrays) -> tuple[Self, Any]:
-        def column(name: str, absent: Any = None) -> Any:
-            if all(record.get(name) is None for record in records):
-                return getattr(given, name)
-            return [absent if r.get(name) is None else np.asarray(r[name]) for r in records]
+        def column(name: str, read: Callable[[Any], Any] = lambda value: value) -> Any:
+            values = [record.get(name) for record in records]
+            is_given = any(value is not None for value in values)
+            return list(map(read, values)) if is_given else getattr(given, name)
 
-        points = [np.asarray(record["positions"]) for record in records]
-        pbc = column("pbc", True)
-        if isinstance(pbc, list) and len(pbc) == len(records):
-            pbc = [np.broadcast_to(flags, 3) for flags in pbc]
+        points = column("positions", np.asarray)
+        pbc = column("pbc", lambda flags: np.broadcast_to(True if flags is None else flags, 3))
         others = {"species": column("species"), "cell": column("cell"), "pbc": pbc}
         return cls.from_arrays(replace(given, data=points, **others))
 

@@ -8,7 +8,7 @@ import numpy as np
 from ....symmetry.kinds.clouds.model_inputs import StoredClouds
 from ....symmetry.results import Caveat
 from ..columns.probe import Probe
-from ..columns.reader import Reading
+from ..columns.reader import Assembly, Reading
 from ..errors import BadRowError
 from ..limits import MAX_SAMPLE_POINTS, check_limit
 from ..records import Row
@@ -21,11 +21,17 @@ _FOR_AN_AUDIT = "planar"
 
 class WholePositionsReader(PositionsReader):
     def start(self, probe: Probe) -> Reading:
-        read, chosen, caveats = self._layout(probe).settle()
-        return Reading(WholeClouds(self, read, chosen.get("species")), chosen, caveats)
+        return with_whole_clouds(super().start(probe))
 
 
-class WholeClouds(CloudAssembly):
+def with_whole_clouds(reading: Reading) -> Reading:
+    return reading._replace(assembly=_WholeClouds(reading.assembly))
+
+
+class _WholeClouds(CloudAssembly):
+    def __init__(self, unused: Assembly) -> None:
+        vars(self).update(vars(unused))
+
     def add(self, row: Row) -> None:
         _check(structure := replace(self._read(row), oriented=True))
         if self.structures and (structure.species is None) != (self.structures[0].species is None):

@@ -6,7 +6,7 @@ one for each channel of an image or each residue of a protein would.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from math import isqrt
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -15,17 +15,22 @@ from numpy.typing import NDArray
 from .. import names
 from ..errors import InputError
 from .containers import is_file
-from .field_kinds import GRIDS, PER_ATOM, FieldKind, kinds_by_name, stems
-from .fields import kind_given
+from .field_kinds import PER_ATOM, UNTURNED, FieldKind, kinds_by_name, stems
+from .fields import RowField, kind_given
+from .grids import MOST_CHANNELS
+from .points import has_normals
 from .reading import RowReading
 from .residues import is_protein
-from .values import as_numpy, is_picture, is_scan, is_sequence, is_tensor, like, numbers_in, taken
+from .values import as_numpy, is_sequence, is_tensor, like, numbers_in, taken
 
 Values = Mapping[str, Any]
 Read = Callable[[Values], RowReading]
 
-# An image has up to this many channels, and a point up to this many values.
-_MOST_CHANNELS, _MOST_POINT_VALUES = 4, 12
+# A point may have this many values, such as its colour, but then a cloud has many points.
+_MOST_POINT_VALUES, _FEWEST_WIDE_POINTS = 12, 64
+# 16 x 16. A shorter list may be one line of an image.
+_FEWEST_FLAT_PIXELS = 256
+_PLAIN = (FieldKind.SCALAR, FieldKind.ATOM_SCALAR)
 _BY_GRAPH = {FieldKind.CELL, *PER_ATOM}
 
 
@@ -72,73 +77,75 @@ def _first(items: Any) -> Any:
     return next(filled, items[0])
 
 
-def _sole_turning(reading: RowReading) -> Any:
-    kinds = reading.kinds
-    still = (FieldKind.SCALAR, FieldKind.ATOM_SCALAR)
-    return next((it for it in reading.fields if kinds[it.name] not in still), None)
+def _sole_turning(reading: RowReading) -> RowField | None:
+    return next((it for it in reading.fields if reading.kinds[it.name] not in _PLAIN), None)
 
 
-def _is_batch(first: RowReading, main: Any, split: Values) -> bool:
+def _is_batch(first: RowReading, main: RowField, split: Values) -> bool:
     """`first` is what the first row would be, and `main` its positions, image or volume."""
     value = split[main.columns[0]]
-    item = _first(value)
-    if is_picture(item) or is_scan(item) or is_file(item) or isinstance(item, str):
+    if main.medium is not None or is_file(item := _first(value)) or isinstance(item, str):
         return True
     if len({len(it) for it in value if is_sequence(it)}) > 1:
         return True
-    others = [it for it in first.fields if it is not main]
-    for field in others:
-        kind = first.kinds[field.name]
-        turns = kind in _BY_GRAPH or kind in (*GRIDS, *PER_ATOM.values())
-        is_shared = field.columns[0] not in split
-        is_cut = not is_shared and _is_cut(field, first)
-        if is_cut or (is_shared and (turns or (first.reorders and kind == FieldKind.ATOM_SCALAR))):
-            return False
-    beside = [it for it in others if it.columns[0] in split]
-    plain = [
-        it for it in beside if first.kinds[it.name] in (FieldKind.SCALAR, FieldKind.ATOM_SCALAR)
-    ]
-    shape, is_list = main.shape, isinstance(value, list)
+    own = [it for it in first.fields if it is not main and it.columns[0] in split]
+    shared = [it for it in first.fields if it.columns[0] not in split]
+    still = (FieldKind.SCALAR,) if first.reorders else (*UNTURNED, FieldKind.FACES)
+    if any(first.kinds[it.name] not in still for it in shared) or any(
+        _is_cut(it, first) for it in own
+    ):
+        return False
+    has_scalars = any(first.kinds[it.name] in _PLAIN for it in own)
     if main.spread:
-        return main.spread.joined != "components" or len(shape) > 1 or main is not first.places
+        return main.spread.joined != "components" or len(main.shape) > 1 or main is not first.places
     if main is first.grid:
-        if len(shape) == 1:
-            return (
-                shape[0] > _MOST_CHANNELS**2
-                and shape[0] != len(value)
-                and bool(plain or (is_list and isqrt(shape[0]) > _MOST_CHANNELS**2))
-            )
-        if len(shape) > first.size:
-            return True
-        if len(shape) < first.size or min(shape) <= _MOST_CHANNELS:
-            return False
-        return bool(plain) and (is_list or len(value) > _MOST_CHANNELS)
+        return _are_grids(value, main.shape, first.size, has_scalars)
     if main is not first.places:
-        return bool(plain)
-    if len(shape) > 1:
+        # The forces on the atoms of one row have the shape of one vector for each of several.
+        kinds = (main.given,) if main.given else kinds_by_name(main.alias)
+        return has_scalars and (len(main.shape) > 1 or FieldKind.ATOM_VECTOR not in kinds)
+    if len(main.shape) > 1:
         whole = numbers_in(value)
         return not (whole and is_protein(as_numpy(whole.array)))
-    if not shape or shape[0] == first.size:
-        return False
-    # Flat rows, or one row that is transposed or has further values for each point.
-    if any(
-        it.shape == (first.atoms,) or (is_sequence(it.value) and len(it.value) == first.atoms)
-        for it in plain
-    ):
+    return prod(main.shape) > first.size and not shared and _are_flat(value, main, own, first)
+
+
+def _are_grids(value: Any, shape: tuple[int, ...], size: int, has_scalars: bool) -> bool:
+    """Or the channels of one, or its lines. A list is likelier a batch than an array is."""
+    is_list = isinstance(value, list)
+    if len(shape) == 1:
+        is_long = shape[0] > MOST_CHANNELS**2 and shape[0] != len(value)
+        return is_long and (has_scalars or (is_list and shape[0] >= _FEWEST_FLAT_PIXELS))
+    if len(shape) != size or min(shape) <= MOST_CHANNELS:
+        return len(shape) > size
+    return has_scalars and (is_list or len(value) > MOST_CHANNELS)
+
+
+def _are_flat(value: Any, main: RowField, own: list[RowField], first: RowReading) -> bool:
+    """Or one row that is transposed, or that has further values for each point."""
+    if first.species is not None and len(first.species.value) == first.atoms:
         return True
+    has_scalars = any(first.kinds[it.name] in _PLAIN for it in own)
     if len(value) == first.size:
-        return bool(plain) or is_list
-    return shape[0] > _MOST_POINT_VALUES and len(beside) == len(others)
+        return has_scalars or isinstance(value, list)
+    has_vectors = any(first.kinds[it.name] in PER_ATOM.values() for it in own)
+    if has_vectors or main.shape[0] > _MOST_POINT_VALUES or len(value) == 1:
+        return True
+    whole = numbers_in(value)
+    if own and len(value) < _FEWEST_WIDE_POINTS and not (whole and has_normals(whole.array)):
+        raise InputError(
+            f"The field {main.name!r} may hold {len(value)} flat rows, or as many points with "
+            f"{main.shape[0]} values each. Say which, with batched=True or batched=False."
+        )
+    return False
 
 
-def _is_cut(field: Any, first: RowReading) -> bool:
+def _is_cut(field: RowField, first: RowReading) -> bool:
     """Whether a row's vector or cell would fall apart into the rows of a batch."""
-    if field.value is None or (is_sequence(field.value) and not len(field.value)):
-        return False
-    is_cell = field.given == FieldKind.CELL or names.core(field.alias) in ("cell", "lattice")
-    if is_cell:
+    if field.given == FieldKind.CELL or names.core(field.alias) in ("cell", "lattice"):
         return field.shape == (first.size,)
-    return field.given in (*PER_ATOM, *PER_ATOM.values()) and not field.shape
+    is_number = field.numbers is not None and not field.shape
+    return is_number and field.given in (*PER_ATOM, *PER_ATOM.values())
 
 
 def graphs_in(values: Values, whole: RowReading) -> NDArray[np.int64] | None:
@@ -159,16 +166,25 @@ def graph_batch(values: Values, owners: NDArray[np.int64], given: Mapping[str, F
     count = len(values["ptr"]) - 1 if values.get("ptr") is not None else int(owners.max()) + 1
     edges = values.get("edge_index")
     edge_owners = None if edges is None else owners[as_numpy(edges)[0].astype(np.int64)]
-    rows: list[dict[str, Any]] = [{} for _ in range(count)]
-    pieces = {}
+    # PyG joins tensors, and lists all else.
+    listed = {k: v for k, v in values.items() if isinstance(v, list) and len(v) == count}
+    listed = {
+        k: v
+        for k, v in listed.items()
+        if isinstance(v[0], np.ndarray | list) and count != len(owners)
+    }
+    stack = stacked_batch(listed, count)
+    rows, pieces = [dict(row) for row in stack.rows], {}
     for name, value in values.items():
         kind = kind_given(name, given)
-        is_bookkeeping = name in ("batch", "ptr", "edge_index") or name.startswith("_slice_dict")
-        if is_bookkeeping or kind == FieldKind.SCALAR or not (numbers := numbers_in(value)):
+        if name in listed or name in ("batch", "ptr") or kind == FieldKind.SCALAR:
+            continue
+        if not (numbers := numbers_in(value)):
             continue
         array, axis = numbers.array, 0
-        if name == "face":
-            owned, axis = owners[as_numpy(array)[0]], 1
+        owned: NDArray[np.int64] | None
+        if name in ("face", "edge_index"):
+            owned, axis = owners[as_numpy(array)[0].astype(np.int64)], 1
         elif not array.ndim or not len(array):
             continue
         else:
@@ -183,8 +199,8 @@ def graph_batch(values: Values, owners: NDArray[np.int64], given: Mapping[str, F
             row[name] = taken(array, order[start:end], axis)
 
     def join(changes: Sequence[Values]) -> dict[str, Any]:
-        joined = {}
-        for name in dict.fromkeys(name for change in changes for name in change):
+        joined = stack.join([{k: v for k, v in it.items() if k in listed} for it in changes])
+        for name in {name for change in changes for name in change} - listed.keys():
             if name not in pieces:
                 raise _shared_error(name, count)
             numbers, axis, order = pieces[name]

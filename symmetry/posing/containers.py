@@ -53,10 +53,11 @@ def is_record(value: Any) -> bool:
         return not is_file(value)
     if is_picture(value) or is_scan(value) or isinstance(value, type):
         return False
-    is_table_row = hasattr(value, "iloc") and value.ndim == 1
+    if hasattr(value, "iloc"):  # a DataFrame, or one of its rows
+        return value.ndim == 2 or all(isinstance(name, str) for name in value.index)
     is_graph = hasattr(value, "pos") or hasattr(value, "positions") or hasattr(value, "edge_index")
     has_fields = is_dataclass(value) or hasattr(value, "_asdict")
-    return atoms.is_atoms(value) or is_table_row or is_graph or has_fields
+    return atoms.is_atoms(value) or is_graph or has_fields
 
 
 def is_file(value: Any) -> bool:
@@ -69,6 +70,8 @@ def _parts_of(row: Any) -> Mapping[Any, Any]:
         return row
     if atoms.is_atoms(row):
         return atoms.parts_of(row)
+    if hasattr(row, "iloc") and row.ndim == 2:
+        return {name: column.tolist() for name, column in row.items()}
     for method in ("to_dict", "_asdict"):
         if callable(getattr(row, method, None)):
             return getattr(row, method)()
@@ -82,7 +85,8 @@ def _with_parts(row: Any, parts: Mapping[Any, Any]) -> Any:
     if hasattr(row, "_asdict"):
         return row._replace(**parts)
     if hasattr(row, "iloc"):
-        return type(row)({**row, **parts}, name=row.name)
+        is_table = row.ndim == 2
+        return row.assign(**parts) if is_table else type(row)({**row, **parts}, name=row.name)
     if isinstance(row, Mapping) and not isinstance(row, MutableMapping):
         return {**row, **parts}
     if isinstance(row, MutableMapping):

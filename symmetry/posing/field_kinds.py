@@ -62,32 +62,29 @@ _KIND_BY_WORD = {
 }
 _VECTOR_NAMES = {"electricfield", "edgevec", "edgevector", "edgevectors", "distancevec"}
 _NOT_COMPONENTS = {"norm", "magnitude", "eigenvalue", "principal", "error", "std", "weight"}
-_NOT_COMPONENTS |= {"mask", "rms", "max", "constant", "diagonal", "mode"}
+_NOT_COMPONENTS |= {"mask", "rms", "max", "constant", "diagonal", "mode", "derivative"}
+# Plain numbers, of which a row may well have one for each atom.
 _NUMBER_WORDS = {
     *("charge", "mass", "masses", "tag", "fixed", "type", "number", "species", "element", "label"),
     *("radius", "radii", "occupancy", "occu", "population", "energy", "bfactor", "plddt", "mask"),
-    *(
-        "color",
-        "colour",
-        "rgb",
-        "rgba",
-        "intensity",
-        "seg",
-        "segmentation",
-        "batch",
-        "id",
-        "mulliken",
-    ),
+    *("color", "colour", "rgb", "rgba", "intensity", "seg", "segmentation", "batch", "id", "idx"),
+    *("index", "indice", "count", "weight", "norm", "magnitude", "score", "class", "category"),
+    *("logit", "probability", "onehot", "embedding", "token", "mulliken", "hirshfeld", "symbol"),
 }
+# Plain numbers that go with the row, its edges or its axes.
 _ROW_WORDS = {
-    *("frequency", "ratio", "composition", "eigenvalue", "principal", "constant", "angle", "ptr"),
-    *("length", "kpoint", "kpt", "miller", "class", "category", "logit", "probability", "onehot"),
-    *("embedding", "fingerprint", "spectrum", "token", "homo", "lumo", "gap", "orbital", "natom"),
-    *("idx", "index", "indice", "count", "weight", "norm", "magnitude", "jimage", "score", "edge"),
-    *("bond", "image", "split", "time", "temperature"),
+    *("frequency", "freq", "ratio", "composition", "eigenvalue", "principal", "constant", "angle"),
+    *("length", "kpoint", "kpt", "ibzkpt", "miller", "fingerprint", "spectrum", "homo", "lumo"),
+    *("gap", "orbital", "natom", "ptr", "jimage", "edge", "bond", "image", "split", "time"),
+    *("temperature", "distance"),
 }
-_ROW_NAMES = {"celloffsets", "unitshifts", "cellshifts", "abc", "supercell", "cellpar"}
+_ROW_NAMES = {"celloffsets", "unitshifts", "cellshifts", "abc", "supercell", "cellpar", "kpoints"}
 _ROW_NAMES |= names.PERIODICITY | names.ATOM_COUNTS
+# One of these undoes them, as in "bond_vectors" and "center_of_charge".
+_DIRECTED = {
+    *("vector", "vec", "direction", "dir", "flux", "current", "center", "centre", "field", "axis"),
+    *("moment", "tensor", "derivative", "gradient", "matrix", "position"),
+}
 _INDEX_NAMES = {"edgeindex", "bondindex", "senders", "receivers", "idxi", "idxj"}
 _DRAWN_WORDS = {
     *("bbox", "bboxes", "box", "boxes", "keypoint", "landmark", "polygon", "contour", "point"),
@@ -117,7 +114,13 @@ def stems(name: str) -> frozenset[str]:
 @lru_cache(maxsize=8192)
 def kinds_by_name(name: str) -> tuple[FieldKind, ...]:
     """What a label of this name may be. Its shape must settle it."""
-    if stems(name) & _NOT_COMPONENTS:
+    is_deeper = "gradient" in stems(name) and stems(name) & {
+        "field",
+        "efield",
+        "dipole",
+        "velocity",
+    }
+    if stems(name) & _NOT_COMPONENTS or is_deeper:
         return ()
     if names.core(name) == "f":
         return (FieldKind.ATOM_VECTOR,)
@@ -131,14 +134,20 @@ def is_voigt(name: str) -> bool:
     return any(word in names.key(name) for word in ("stress", "virial", "voigt"))
 
 
+@lru_cache(maxsize=8192)
 def names_atom_scalars(name: str) -> bool:
-    """Whether it names plain numbers, of which a row may well have one for each atom."""
     return bool(stems(name) & _NUMBER_WORDS) or names.key(name) in names.SPECIES | {"aatype"}
 
 
+@lru_cache(maxsize=8192)
 def names_row_scalars(name: str) -> bool:
-    """Whether it names plain numbers that go with the row, its edges or its axes."""
     return bool(stems(name) & _ROW_WORDS) or names.key(name) in _ROW_NAMES
+
+
+@lru_cache(maxsize=8192)
+def names_scalars(name: str) -> bool:
+    is_directed = stems(name) & _DIRECTED and not stems(name) & {"id", "principal", "embedding"}
+    return (names_atom_scalars(name) or names_row_scalars(name)) and not is_directed
 
 
 def names_atom_indices(name: str) -> bool:

@@ -14,7 +14,7 @@ from .. import names
 from ..spread import Spread, spread_over, stem_of
 from .field_kinds import FieldKind
 from .points import MisfitError
-from .values import Array, Numbers, is_picture, is_scan, numbers_in, stacked
+from .values import Array, Numbers, is_picture, medium_in, numbers_in, stacked
 
 _TENSOR_PART = re.compile(r"(.*?)([xyz]{2})")
 _NINE = tuple(a + b for a in "xyz" for b in "xyz")
@@ -41,6 +41,10 @@ class RowField:
         return _joined(self.spread, self.value) if self.spread else numbers_in(self.value)
 
     @property
+    def medium(self) -> Any:
+        return medium_in(self.value)
+
+    @property
     def array(self) -> Array:
         assert self.numbers is not None
         return self.numbers.array
@@ -48,12 +52,10 @@ class RowField:
     @cached_property
     def shape(self) -> tuple[int, ...]:
         """Empty for one number, and for what is no array."""
-        if is_picture(self.value):
-            return (self.value.height, self.value.width)
-        if is_scan(self.value):
-            return tuple(self.value.shape[:3])
-        if isinstance(self.value, int | float):
+        if self.value is None or isinstance(self.value, int | float):
             return ()
+        if (medium := self.medium) is not None:
+            return (medium.height, medium.width) if is_picture(medium) else medium.shape[:3]
         return tuple(self.array.shape) if self.numbers else ()
 
     def stored(self, value: Any) -> dict[str, Any]:
@@ -66,12 +68,19 @@ def fields_of(values: Mapping[str, Any], given: Mapping[str, FieldKind]) -> list
     found = []
     for name, alias, spread in _plan(tuple(values), numbers, tuple(given)):
         value = [values.get(column) for column in spread.columns] if spread else values[name]
-        found.append(RowField(name, alias, value, kind_given(name, given), spread))
+        field = RowField(name, alias, value, kind_given(name, given), spread)
+        if spread and spread.joined == "components" and not (field.given or field.numbers):
+            # Columns of different shapes are no components, whatever they are called.
+            found += [RowField(it, it, values[it], kind_given(it, given)) for it in spread.columns]
+        else:
+            found.append(field)
     return found
 
 
 def kind_given(name: str, given: Mapping[str, FieldKind]) -> FieldKind | None:
     """A nested field also goes by its last part, and takes the kind of the record around it."""
+    if "." not in name:
+        return given.get(name)
     parts = name.split(".")
     inner = (".".join(parts[start:]) for start in range(len(parts)))
     outer = (".".join(parts[:end]) for end in range(len(parts) - 1, 0, -1))

@@ -15,7 +15,7 @@ from .points import MisfitError
 from .values import Array, as_numpy, is_tensor, sort_of, taken
 
 # Grey, colour and alpha. A longer axis is of channels only if nothing else fits.
-_MOST_CHANNELS = 4
+MOST_CHANNELS = 4
 # (line, column) from (right, up).
 _TO_PIXELS = np.array([[0.0, -1.0], [1.0, 0.0]])
 
@@ -29,9 +29,9 @@ def first_axis(shape: tuple[int, ...], dimension: int, sides: tuple[int, ...] = 
     if len(fitting) == 1 or not last:
         return (*fitting, 0)[0]
     before, after, middle = shape[last - 1], shape[-1], shape[last]
-    if min(before, after) > _MOST_CHANNELS and middle in (before, after):
+    if min(before, after) > MOST_CHANNELS and middle in (before, after):
         return last if middle == after else last - 1  # bands of a square
-    is_last = after < before if before <= _MOST_CHANNELS or last == 1 else after <= _MOST_CHANNELS
+    is_last = after < before if before <= MOST_CHANNELS or last == 1 else after <= MOST_CHANNELS
     return last - 1 if is_last else last
 
 

@@ -1,5 +1,7 @@
 """Moving every field of one row by one element."""
 
+from functools import partial
+from itertools import pairwise
 from math import isqrt, prod
 from typing import Any
 
@@ -10,12 +12,21 @@ from ..errors import InputError, cut_short
 from ..groups.exact import Matrix, is_on_grid
 from . import grids
 from .containers import is_file
-from .field_kinds import GRIDS, PER_ATOM, UNTURNED, USABLE, FieldKind
+from .doubts import Doubt
+from .field_kinds import GRIDS, PER_ATOM, UNTURNED, FieldKind
 from .fields import RowField
 from .points import MisfitError, Motion, as_stored, is_transposed, padding_of
-from .reading import Doubt, RowReading
+from .reading import RowReading
 from .residues import is_protein
-from .values import Array, as_numpy, is_picture, is_scan, is_sequence, is_tensor, like, taken
+from .values import (
+    Array,
+    as_numpy,
+    is_sequence,
+    is_tensor,
+    like,
+    taken,
+    words_in,
+)
 
 _OF_ATOMS = {FieldKind.POSITIONS, FieldKind.FRACTIONAL, FieldKind.ATOM_SCALAR, *PER_ATOM.values()}
 
@@ -25,7 +36,7 @@ def settled_kinds(reading: RowReading) -> list[tuple[RowField, FieldKind]]:
     settled = []
     for field in reading.fields:
         if isinstance(kind := reading.kinds[field.name], Doubt):
-            raise _doubt_error(field.name, kind)
+            raise kind.error(field.name)
         is_empty = is_sequence(field.value) and 0 in (len(field.value), *field.shape)
         if not is_empty and field.value is not None and kind != FieldKind.SCALAR:
             settled.append((field, kind))
@@ -96,15 +107,18 @@ def _turned(field: RowField, kind: FieldKind, motion: Motion, reading: RowReadin
     element, value = motion.element, field.value
     how = {"nearest": kind == FieldKind.MASK, "keep_frame": not reading.on_grid}
     wanted = {FieldKind.IMAGE: 2, FieldKind.VOLUME: 3}.get(kind, len(element))
-    if is_picture(value) or is_scan(value):
+    if field.medium is not None:
         wanted = len(field.shape)
     if kind in GRIDS and wanted != len(element):
         raise InputError(
             f"The field {cut_short(field.name)!r} has {wanted} axes, and the group acts in "
             f"{len(element)} dimensions; give one that fits, as its report does."
         )
-    if kind in GRIDS and (is_picture(value) or is_scan(value)):
-        return (grids.turn_picture if wanted == 2 else grids.turn_scan)(value, element, **how)
+    if kind in GRIDS and field.medium is not None:
+        turn = partial(
+            grids.turn_picture if wanted == 2 else grids.turn_scan, element=element, **how
+        )
+        return turn(value) if value is field.medium else like(value, [*map(turn, value)])
     if field.numbers is None:
         raise MisfitError("decoded" if is_file(value) else "one array of numbers")
     array = field.array
@@ -127,6 +141,10 @@ def _reordered(
     field: RowField, kind: FieldKind, former: NDArray[np.int64], reading: RowReading
 ) -> Any:
     count, value = len(former), field.value
+    if field.numbers is None and isinstance(value, str) and len(words := words_in(value)) == count:
+        gaps = [value[a.end() : b.start()] for a, b in pairwise(words)] + [value[words[-1].end() :]]
+        moved = (words[place][0] + gap for place, gap in zip(former, gaps, strict=True))
+        return value[: words[0].start()] + "".join(moved)
     if field.numbers is None:
         if not is_sequence(value) or len(value) != count:
             raise MisfitError(f"one value for each of {count} atoms")
@@ -145,7 +163,7 @@ def _reordered(
         return field.numbers.restore(moved.reshape(array.shape))
     if field is reading.places:
         return field.numbers.restore(as_stored(taken(reading.points, former, -2), array))
-    lead, shape = () if reading.points is None else tuple(reading.points.shape[:-2]), field.shape
+    lead, shape = reading.frames, field.shape
     if kind != FieldKind.ATOM_SCALAR and is_transposed(shape, 3) and shape[-1] == count:
         return field.numbers.restore(taken(array, former, -1))
     if lead and shape[: len(lead) + 1] == (*lead, count):
@@ -164,18 +182,6 @@ def _renumbered(indices: Array, places: NDArray[np.int64]) -> Array:
         raise MisfitError(f"numbers of {len(places)} atoms, counted from 0")
     moved = np.where(stored < 0, stored, places[stored.astype(np.int64)]).astype(stored.dtype)
     return indices.new_tensor(moved) if is_tensor(indices) else moved
-
-
-def _doubt_error(name: str, doubt: Doubt) -> InputError:
-    shown = cut_short(name)
-    if doubt.nameable:
-        remedy = (
-            f"Say how it turns, as in fields={ {shown: 'vector'} }, or give 'scalar' to leave it "
-            f"alone. The kinds: {', '.join(USABLE)}."
-        )
-    else:
-        remedy = f"Remove it first, or leave it as it is with fields={ {shown: 'scalar'} }."
-    return InputError(f"The field {shown!r} {doubt.reason}. {remedy}")
 
 
 def _misfit_error(field: RowField, kind: FieldKind, error: MisfitError) -> InputError:

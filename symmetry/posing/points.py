@@ -59,19 +59,20 @@ def has_normals(points: Array) -> bool:
 
 
 def padding_of(points: NDArray[Any], absent: NDArray[np.bool_] | None) -> NDArray[np.bool_]:
-    """Which points are filler: (c, c, c) where there is no atom, or repeated at a row's end."""
-    first = points[..., 0]
-    level = (points == first[..., None]).all(-1)
-    if not level.any():
-        return ~np.isfinite(points).all(-1)
+    """Which points are filler: not finite, or (c, c, c) with a usual c where no atom can be."""
+    first, missing = points[..., 0].astype(np.float64), ~np.isfinite(points).all(-1)
     usual = (first == 0) | (first == -1) | (np.abs(first) >= _LEAST_FILLER)
-    as_last = level & usual & (first == first[..., -1:])
-    run = np.flip(np.logical_and.accumulate(np.flip(as_last, -1), -1), -1)
-    # One point at the origin or at (-1, -1, -1) may be real.
-    padded = run & ((run.sum(-1, keepdims=True) > 1) | (np.abs(first) >= _LEAST_FILLER))
-    if absent is not None and absent.shape == level.shape[-absent.ndim :]:
-        padded = padded | (level & absent) if absent.any() else padded
-    return padded | ~np.isfinite(points).all(-1)
+    if not (filler := usual & (points == points[..., :1]).all(-1)).any():
+        return missing
+    as_last = np.flip(filler & (first == first[..., -1:]), -1)
+    run = np.flip(np.logical_and.accumulate(as_last, -1), -1)
+    # One point at the origin, or amid a box of side 200, may be an atom.
+    is_absurd = (first <= -_LEAST_FILLER) | np.isin(first, (99, 999)) | (first >= 9999)
+    padded = run & ((run.sum(-1, keepdims=True) > 1) | is_absurd)
+    if absent is not None and absent.shape == filler.shape[-absent.ndim :]:
+        # So may one whose type is 0.
+        padded |= filler & absent & (run | ((filler & absent).sum() > 1))
+    return padded | missing
 
 
 @dataclass(frozen=True)
@@ -146,7 +147,7 @@ class Motion:
     def _tensors(self, array: Array) -> Array:
         size, shape = len(self.element), tuple(array.shape)
         both = np.kron(self.element, self.element)
-        is_voigt = size == 3 and shape[-1:] == (6,)
+        is_voigt = size == 3 and (shape[-1:] == (6,) or shape == (6 * (self.atoms or 1),))
         if is_voigt:
             return self._lines(array, both[_OF_NINE] @ np.eye(6)[_VOIGT])
         if not shape or prod(shape) % size**2 or shape[-1] % size:

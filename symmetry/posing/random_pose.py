@@ -26,8 +26,8 @@ Row = TypeVar("Row")
 _Choose = Callable[[int, int, int | None], NDArray[Any]]
 
 _ORIGINS = ("stored", "centroid")
-# What `Dataset.map` hands over says itself whether it is a batch.
-_BATCHED_BY_TYPE = {"LazyRow": False, "LazyBatch": True}
+# What `Dataset.map` hands over, and a table, say themselves whether they are a batch.
+_BATCHED_BY_TYPE = {"LazyRow": False, "LazyBatch": True, "DataFrame": True}
 # A matrix that was printed with four decimals still passes as orthogonal.
 _TOLERANCE = 1e-3
 

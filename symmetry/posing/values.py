@@ -15,6 +15,7 @@ Array = Any
 
 _NUMBER = re.compile(r"(?<![\w.])[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|\bnan\b", re.IGNORECASE)
 _ARRAY_TEXT = re.compile(r"(?:[-+\d.eE\s,;\[\]()]|nan|NaN|null|array|tensor|np\.float\d\d)+")
+_SYMBOL, _WORD = re.compile("[A-Z][a-z]?"), re.compile(r"""[^\s,;\[\]()'"]+""")
 _INNERMOST = re.compile(r"\[([^\[\]]*)\]")
 
 
@@ -37,6 +38,17 @@ def is_picture(value: Any) -> bool:
 def is_scan(value: Any) -> bool:
     """One of nibabel's images."""
     return hasattr(value, "dataobj") and hasattr(value, "affine")
+
+
+def medium_in(value: Any) -> Any:
+    """The picture or scan that it is, or the first of a list of them."""
+    first = value[0] if isinstance(value, list | tuple) and value else value
+    return first if is_picture(first) or is_scan(first) else None
+
+
+def words_in(text: str) -> list[re.Match[str]]:
+    """Those of a list that is written as text, or the elements of "CHHHH"."""
+    return list((_SYMBOL if text.isalpha() else _WORD).finditer(text))
 
 
 def is_sequence(value: Any) -> bool:
@@ -112,9 +124,9 @@ def numbers_in(value: Any) -> Numbers | None:
         return _in_text(value)
     if isinstance(value, int | float | np.number):
         return Numbers(np.asarray(value), lambda array: _one_number(array, value))
-    if hasattr(value, "__array__") and not (is_sequence(value) or is_picture(value)):
+    if hasattr(value, "__array__") and not is_sequence(value) and medium_in(value) is None:
         return _in_array_like(value)
-    if not is_sequence(value):
+    if not is_sequence(value) or medium_in(value) is not None:
         return None
     if len(value) and (is_tensor(value[0]) or (is_sequence(value[0]) and not _is_nested(value))):
         return _in_parts(value)

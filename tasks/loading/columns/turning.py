@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from ....symmetry.posing import field_kinds
+from ....symmetry.posing.doubts import IMAGE_OR_MASK, STRUCTURE_TEXT, Doubt
 from ....symmetry.posing.field_kinds import FieldKind, field_kind
 from ....symmetry.posing.fields import RowField, fields_of
-from ....symmetry.posing.reading import IMAGE_OR_MASK, STRUCTURE_TEXT, Doubt, RowReading
+from ....symmetry.posing.reading import RowReading
 from ..formats.structure_text import parser_for
 from ..records import Column, Record, names
 from ..records.pictures import open_picture
@@ -127,8 +128,7 @@ def _agreed(found: Sequence[tuple[RowField, FieldKind | Doubt]]) -> ColumnTurnin
     [(kind, _)] = Counter(it for _, it in filled if isinstance(it, FieldKind)).most_common(1)
     if kind not in (FieldKind.SCALAR, FieldKind.ATOM_SCALAR):
         return ColumnTurning(name, columns, kind)
-    is_named = field_kinds.names_atom_scalars(name) or field_kinds.names_row_scalars(name)
-    is_named = is_named or names.key(name) in names.MAYBE_SPECIES
+    is_named = field_kinds.names_scalars(name) or names.key(name) in names.MAYBE_SPECIES
     may_mislead = len({it.shape for it, _ in filled}) > 1 and not is_named
     is_asked = field.given is not None and bool(field.shape) and not is_named
     return ColumnTurning(name, columns, kind, evident=not (doubts or may_mislead or is_asked))

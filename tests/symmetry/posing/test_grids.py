@@ -61,6 +61,14 @@ def test_an_oblong_image_swaps_its_sides_on_the_grid_and_keeps_them_at_any_angle
     assert_array_equal(posed["img"][:, 2:7], np.rot90(row["img"][:, 2:7]))
 
 
+def test_a_list_of_masks_turns_and_what_only_describes_the_image_does_not():
+    picture = Image.fromarray(PIXELS[0])
+    plain = {"image_embedding": np.arange(16.0), "y": [0, 1], "num_boxes": 2, "center": 3}
+    posed = RandomPose("c4").apply({**plain, "image": picture, "masks": [picture] * 2}, QUARTER)
+    assert posed["masks"] == [posed["image"]] * 2 != [picture] * 2
+    assert all(posed[name] is value for name, value in plain.items())
+
+
 def test_gradients_pass_through_an_image():
     image = torch.rand(1, 6, 6, generator=torch.Generator().manual_seed(0), requires_grad=True)
     RandomPose("so2", seed=0)(image).sum().backward()

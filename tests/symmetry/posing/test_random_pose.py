@@ -211,12 +211,87 @@ def test_plain_fields_need_no_naming():
         "edge_attr": np.eye(3),
         "colors": np.full((3, 3), 0.5),
         "y": np.full((1, 19), 0.5),
+        "magnetic_moments": [0.1, 0.2, 0.3],
+        "edge_weight": [0.1, 0.2, 0.3],
+        "x": np.full((3, 9), 0.5),
+        "z": [8, 1, 1],
+        "q": np.full((3, 1), 0.5),
+        "k_points": [[0.5, 0.5, 0.0]],
+        "mesh": "4 4 1",
         "stress": [],
         "dipole": 1.85,
         "forces": None,
     }
     posed = RandomPose("o3")({"pos": structure(3)["positions"], **plain})
     assert [name for name, value in plain.items() if posed[name] is not value] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "shape"),
+    [
+        ("center_of_charge", (3,)),
+        ("bond_vectors", (4, 3)),
+        ("field_gradient", (5, 3, 3)),
+        ("dipole_derivatives", (15, 3)),
+        ("dielectric_constant", (3, 3)),
+        ("F", (3, 3)),
+        ("polarizability", (6,)),
+        ("edge_attr", (8, 3)),
+        ("label", (3,)),
+    ],
+)
+def test_a_familiar_word_does_not_settle_another_quantity(name, shape):
+    row = {"pos": structure()["positions"], name: np.random.default_rng(1).normal(size=shape)}
+    with pytest.raises(InputError, match=f"'{name}' has the shape"):
+        RandomPose("so3")(row)
+
+
+def test_an_atom_on_the_diagonal_is_no_padding():
+    row = {"pos": np.array([[2.0, 2, 2], [0, 0, 0], [1, 2, 3], [100, 100, 100]]), "z": [0, 0, 1, 1]}
+    centre, posed = row["pos"].mean(0), RandomPose("o3", origin="centroid").apply(row, MIRRORING)
+    assert_allclose(posed["pos"], (row["pos"] - centre) @ MIRRORING.T + centre)
+
+
+@pytest.mark.parametrize(
+    "shapes",
+    [
+        {"pos": (3, 6), "z": (6,)},
+        {"pos": (3, 4), "z": (3,)},
+        {"points": (70, 9), "colors": (70, 3)},
+        {"forces": (5, 3), "charges": (5,)},
+        {"pos": (3, 5, 3), "cell": (3, 3), "energy": (3,)},
+    ],
+)
+def test_what_only_looks_like_a_batch_takes_one_element(shapes):
+    row = {k: np.random.default_rng(0).uniform(1, 2, it).tolist() for k, it in shapes.items()}
+    options = {"seed": 0, "fields": {"points": "positions"}}
+    assert RandomPose("so3", **options)(row) == RandomPose("so3", **options, batched=False)(row)
+
+
+def test_a_shape_that_fits_both_a_row_and_a_batch_must_be_settled():
+    values = {"pos": np.random.default_rng(0).normal(size=(5, 6)), "label": np.arange(5)}
+    with pytest.raises(InputError, match="batched=True or batched=False"):
+        RandomPose("so3", fields={"pos": "positions"})(values)
+    posed = RandomPose("o3", batched=True).apply(values, MIRRORING)["pos"]
+    assert_allclose(posed.reshape(-1, 3), values["pos"].reshape(-1, 3) @ MIRRORING.T)
+
+
+def test_a_table_is_a_batch():
+    rows, twin = [structure(3, 0), structure(4, 1)], RandomPose("o3", seed=0)
+    posed = RandomPose("o3", seed=0)(pd.DataFrame(rows, index=[7, 3]))
+    for index, row in zip((7, 3), rows, strict=True):
+        assert_same(posed.loc[index].to_dict(), by_hand(row, twin.draw()))
+
+
+def test_a_permutation_reorders_elements_in_text_and_asks_about_bonds():
+    row, pose = (
+        {"pos": np.eye(3), "atoms": "HClO", "symbols": "['H', 'Cl', 'O']"},
+        RandomPose("permutation"),
+    )
+    posed = pose.apply(row, [2, 0, 1])
+    assert (posed["atoms"], posed["symbols"]) == ("ClOH", "['Cl', 'O', 'H']")
+    with pytest.raises(InputError, match="'bonds' may hold the numbers of atoms"):
+        pose(row | {"bonds": [[0, 2], [1, 2]]})
 
 
 def test_values_spread_over_columns_or_written_as_text():

@@ -50,7 +50,7 @@ def _without_numbers(field: RowField, row: Subject) -> FieldKind | Doubt:
         return FieldKind.ATOM_SCALAR if lists_atoms else FieldKind.SCALAR
     if any(hasattr(value, it) for it in ("cart_coords", "GetConformer", "vertices")):
         return STRUCTURE_TEXT
-    turns = places_rank(name) in (NAMED, QUALIFIED) or named.kinds_by_name(name)
+    turns = places_rank(name) in (NAMED, QUALIFIED) or bool(named.kinds_by_name(name))
     turns = turns or names.core(name) in names.CELLS
     if is_sequence(value):
         if turns and any(is_sequence(it) and len(it) and numbers_in(it) for it in value):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from ..errors import InputError
 from ..groups.exact import OBLIQUE, ExactGroup
 from ..results import Diagnosis
-from .field_kinds import FieldKind
+from .field_kinds import GRIDS, FieldKind
 
 Axes = Mapping[str, list[float]]
 
@@ -25,6 +25,12 @@ def call_text(groups: Sequence[str], axes: Axes, fields: Mapping[str, str], orig
     # These occur only within names, where they could end a block of code or open a comment.
     call = re.sub("[<>`]", lambda found: f"\\x{ord(found[0]):02x}", ", ".join(arguments))
     return f"from symaudit.symmetry import RandomPose\npose = RandomPose({call})"
+
+
+def is_text(fields: Mapping[str, str]) -> bool:
+    """Whether the structures themselves are what cannot be turned."""
+    data = {FieldKind.POSITIONS, FieldKind.FRACTIONAL, *GRIDS}
+    return FieldKind.UNTURNABLE in fields.values() and data.isdisjoint(fields.values())
 
 
 def oblique_axes(diagnosis: Diagnosis) -> dict[str, list[float]]:

@@ -103,7 +103,7 @@ def _resampled(array: Array, matrix: Matrix, first: int, nearest: bool) -> Array
     """The turned array has at x, from the centre, what the stored one has at x @ matrix."""
     size, shape = len(matrix), tuple(array.shape)
     sides = np.array(shape[first : first + size])
-    places = (np.moveaxis(np.indices(sides), 0, -1) - (sides - 1) / 2) @ matrix
+    places = (np.moveaxis(np.indices(sides.tolist()), 0, -1) - (sides - 1) / 2) @ matrix
     flat = array.reshape(int(np.prod(shape[:first])), int(sides.prod()), -1)
     if nearest:
         index = np.rint(places + (sides - 1) / 2).astype(np.int64).reshape(-1, size)

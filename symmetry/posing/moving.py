@@ -33,7 +33,7 @@ _OF_ATOMS = {FieldKind.POSITIONS, FieldKind.FRACTIONAL, FieldKind.ATOM_SCALAR, *
 
 def settled_kinds(reading: RowReading) -> list[tuple[RowField, FieldKind]]:
     """The fields that hold something, unless one is in doubt."""
-    settled = []
+    settled: list[tuple[RowField, FieldKind]] = []
     for field in reading.fields:
         if isinstance(kind := reading.kinds[field.name], Doubt):
             raise kind.error(field.name)
@@ -67,7 +67,7 @@ def turn_row(reading: RowReading, element: Matrix, about_centroid: bool) -> dict
 def reorder_row(reading: RowReading, places: NDArray[np.int64]) -> dict[str, Any]:
     """`places` has the new place of each atom. Padding stays where it is."""
     count = reading.atoms or 0
-    padded = np.zeros(count, bool)
+    padded: Any = np.zeros(count, bool)
     if (padding := _motion(reading, np.eye(3), False).padding) is not None:
         padded = padding.reshape(-1, count).any(0)
     real, former = np.flatnonzero(~padded), np.arange(count)

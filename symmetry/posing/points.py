@@ -146,7 +146,7 @@ class Motion:
 
     def _tensors(self, array: Array) -> Array:
         size, shape = len(self.element), tuple(array.shape)
-        both = np.kron(self.element, self.element)
+        both = np.asarray(np.kron(self.element, self.element), np.float64)
         is_voigt = size == 3 and (shape[-1:] == (6,) or shape == (6 * (self.atoms or 1),))
         if is_voigt:
             return self._lines(array, both[_OF_NINE] @ np.eye(6)[_VOIGT])

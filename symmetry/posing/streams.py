@@ -29,7 +29,9 @@ class Stream:
     def generator(self) -> np.random.Generator:
         if self._process != os.getpid():
             if branch := _worker(forked=self._process is not None):
-                self._generator = np.random.default_rng([self._generator.integers(2**63), *branch])
+                self._generator = np.random.default_rng(
+                    [int(self._generator.integers(2**63)), *branch]
+                )
             self._process = os.getpid()
         return self._generator
 

@@ -91,7 +91,7 @@ class Subject:
         """(..., atoms, values) of `places`."""
         if self.places is None or self.places.numbers is None or not (shape := self.places.shape):
             return None
-        count = self.species and (self.species.shape or [len(self.species.value)])[-1]
+        count = (self.species.shape or [len(self.species.value)])[-1] if self.species else 0
         is_stated = count and (count in shape[-2:] or shape[-1] == count * self.size)
         try:
             return as_points(self.places.array, self.size, count if is_stated else None)

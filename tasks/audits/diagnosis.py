@@ -106,12 +106,11 @@ class DiagnosisTest(SymmetryTest[Diagnosis]):
 
 def _call(found: Diagnosis, audit: Audit) -> str | None:
     from ...symmetry.posing import calls
-    from ...symmetry.posing.field_kinds import FieldKind
 
     described, axes = audit.described, calls.oblique_axes(found)
     kept = calls.preserved_groups(found, described.group)
-    is_text = {*described.turning.values()} == {FieldKind.UNTURNABLE}
-    if not kept or is_text or gravest_link(audit.results.get("task", [])) is Link.FALSIFIED:
+    falsifies = gravest_link(audit.results.get("task", [])) is Link.FALSIFIED
+    if not kept or falsifies or calls.is_text(described.turning):
         return None
     return calls.call_text(kept, axes, described.turning, audit.settings.origin)
 

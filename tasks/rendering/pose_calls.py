@@ -1,17 +1,21 @@
 """The calls of `RandomPose` that a report prints, for its dataset's own columns."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...symmetry.audits.advice import Link, gravest_link
+from ...symmetry.audits.advice import Link, gravest_link, poses_met
+from ...symmetry.audits.shift.results import ShiftVerdict
 from ...symmetry.errors import cut_short
 from ...symmetry.groups.phrases import listed
 from ...symmetry.posing import calls
-from ...symmetry.posing.field_kinds import REFUSED, USABLE, FieldKind
+from ...symmetry.posing.field_kinds import USABLE, FieldKind
 from ...symmetry.results import BIAS_GRADES, Recommendation
 from ..audits import vocabulary
 from ..report import Report
 
 _MOST_NAMED = 5
+_AUGMENT = Recommendation.AUGMENT
+_KEEPING = "For a model that meets poses like the stored ones, this is meant to keep their mix."
 _HOW = "Give it to a dataset's with_transform or map, or call it on a row or a batch."
 _CHECK = "Check first that your labels stay true under it."
 _COMPARE = "Compare training with and without it."
@@ -36,28 +40,33 @@ def pose_calls(report: Report) -> list[PoseCall]:
     link, fields = gravest_link(report.task), _fields(report)
     if link is Link.FALSIFIED or not calls.known_groups([report.group], {}):
         return []
-    if fields and {*fields.values()} <= {*REFUSED, FieldKind.SCALAR}:
+    if calls.is_text(fields):
         return [PoseCall(_ONLY_TEXT)]
-    diagnosis, origin = report.diagnosis, report.settings.origin
-    axes = calls.oblique_axes(diagnosis) if diagnosis else {}
-    is_biased = report.global_ is not None and report.global_.verdict in BIAS_GRADES
-    refuted = [report.group] * is_biased
-    kept = calls.preserved_groups(diagnosis, report.group, refuted) if diagnosis else []
-    audited, found = calls.group_of([report.group], {}), []
-    is_advised = report.readvised().advice.same_poses == Recommendation.AUGMENT
-    caution = "" if is_advised else _CHECK if link is Link.UNKNOWN else _COMPARE
-    if kept and not calls.group_of(kept, axes).covers(audited):
-        # As many left shoes as right ones are symmetric under a flip, which swaps their labels.
-        untested = "" if audited.covers(calls.group_of(kept, axes)) else _CHECK
-        text = "For a model that meets poses like the stored ones, this is meant to keep their mix."
-        code = calls.call_text(kept, axes, fields, origin)
-        found.append(PoseCall(_sentences(text, caution or untested), code))
-    purpose = (
-        "For copies {done}, which may change the mix of poses." if found else "For copies {done}."
-    )
-    purpose = purpose.format(done=vocabulary.phrases(report).done)
-    told = _sentences(purpose, caution, _HOW, *_obstacles(fields if audited.dimension else {}))
+    advice, origin = report.readvised().advice, report.settings.origin
+    # A model that will meet other poses has no use for the stored mix.
+    needs_all = poses_met(report.shift) == ShiftVerdict.SHIFTED and advice.any_pose == _AUGMENT
+    caution = _CHECK if needs_all or link is Link.UNKNOWN else _COMPARE
+    caution = "" if advice.same_poses == _AUGMENT else caution
+    found = [] if needs_all else list(_keeping(report, fields, caution))
+    purpose = f"For copies {vocabulary.phrases(report).done}"
+    purpose += ", which may change the mix of poses." if found else "."
+    obstacles = _obstacles(fields) if calls.group_of([report.group], {}).dimension else []
+    told = _sentences(purpose, caution, _HOW, *obstacles)
     return [*found, PoseCall(told, calls.call_text([report.group], {}, fields, origin))]
+
+
+def _keeping(report: Report, fields: dict[str, str], caution: str) -> Iterator[PoseCall]:
+    """Unless the audited group is preserved itself, and so needs no second call."""
+    if (diagnosis := report.diagnosis) is None:
+        return
+    is_biased = report.global_ is not None and report.global_.verdict in BIAS_GRADES
+    kept = calls.preserved_groups(diagnosis, report.group, [report.group] * is_biased)
+    axes, audited = calls.oblique_axes(diagnosis), calls.group_of([report.group], {})
+    if kept and not (group := calls.group_of(kept, axes)).covers(audited):
+        # As many left shoes as right ones are symmetric under a flip, which swaps their labels.
+        untested = "" if audited.covers(group) else _CHECK
+        code = calls.call_text(kept, axes, fields, report.settings.origin)
+        yield PoseCall(_sentences(_KEEPING, caution or untested), code)
 
 
 def _fields(report: Report) -> dict[str, str]:

@@ -90,7 +90,7 @@ def _as_given(
         return None if isinstance(value, dict) else value
     if isinstance(content, bytes) and (picture := _opened(content)):
         return picture
-    if has_scans and (not is_path or ".nii" in content.lower()):
+    if has_scans and (not is_path or ".nii" in str(content).lower()):
         return _ANY_SCAN
     from PIL import Image
 

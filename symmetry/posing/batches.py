@@ -4,9 +4,11 @@ Where the shapes allow both, it is a row. One element for a whole batch falsifie
 one for each channel of an image or each residue of a protein would.
 """
 
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from math import prod
+from types import FrameType
 from typing import Any
 
 import numpy as np
@@ -27,11 +29,13 @@ Values = Mapping[str, Any]
 Read = Callable[[Values], RowReading]
 
 # A point may have this many values, such as its colour, but then a cloud has many points.
-_MOST_POINT_VALUES, _FEWEST_WIDE_POINTS = 12, 64
+_MOST_POINT_VALUES, _FEWEST_WIDE_POINTS = 12, 512
 # 16 x 16. A shorter list may be one line of an image.
 _FEWEST_FLAT_PIXELS = 256
 _PLAIN = (FieldKind.SCALAR, FieldKind.ATOM_SCALAR)
 _BY_GRAPH = {FieldKind.CELL, *PER_ATOM}
+_LABELS = {*_BY_GRAPH, *PER_ATOM.values()}
+_BATCHED_BY_TYPE = {"LazyRow": False, "LazyBatch": True, "DataFrame": True}
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,17 @@ class Batch:
 
     rows: list[dict[str, Any]]
     join: Callable[[Sequence[Values]], dict[str, Any]]
+
+
+def known_to_be_batched(given: Any) -> bool | None:
+    """Whether `datasets` or pandas made it as a batch or as a row. None leaves it to the shapes."""
+    # `with_transform` always hands over a batch, but as a plain dict: only its caller shows that.
+    frame: FrameType | None = sys._getframe()
+    while frame is not None:
+        if frame.f_code.co_name == "format_batch" and frame.f_locals.get("batch") is given:
+            return True
+        frame = frame.f_back
+    return _BATCHED_BY_TYPE.get(type(given).__name__)
 
 
 def stacked_batch(values: Values, count: int) -> Batch:
@@ -78,7 +93,7 @@ def _first(items: Any) -> Any:
 
 
 def _sole_turning(reading: RowReading) -> RowField | None:
-    return next((it for it in reading.fields if reading.kinds[it.name] not in _PLAIN), None)
+    return next((it for it in reading.fields if reading.kinds[it.name] in _LABELS), None)
 
 
 def _is_batch(first: RowReading, main: RowField, split: Values) -> bool:
@@ -92,7 +107,7 @@ def _is_batch(first: RowReading, main: RowField, split: Values) -> bool:
     shared = [it for it in first.fields if it.columns[0] not in split]
     still = (FieldKind.SCALAR,) if first.reorders else (*UNTURNED, FieldKind.FACES)
     if any(first.kinds[it.name] not in still for it in shared) or any(
-        _is_cut(it, first) for it in own
+        _is_cut(it, first, len(value)) for it in own
     ):
         return False
     has_scalars = any(first.kinds[it.name] in _PLAIN for it in own)
@@ -132,7 +147,11 @@ def _are_flat(value: Any, main: RowField, own: list[RowField], first: RowReading
     if has_vectors or main.shape[0] > _MOST_POINT_VALUES or len(value) == 1:
         return True
     whole = numbers_in(value)
-    if own and len(value) < _FEWEST_WIDE_POINTS and not (whole and has_normals(whole.array)):
+    if (
+        (own or main.given)
+        and len(value) < _FEWEST_WIDE_POINTS
+        and not (whole and has_normals(whole.array))
+    ):
         raise InputError(
             f"The field {main.name!r} may hold {len(value)} flat rows, or as many points with "
             f"{main.shape[0]} values each. Say which, with batched=True or batched=False."
@@ -140,10 +159,10 @@ def _are_flat(value: Any, main: RowField, own: list[RowField], first: RowReading
     return False
 
 
-def _is_cut(field: RowField, first: RowReading) -> bool:
+def _is_cut(field: RowField, first: RowReading, count: int) -> bool:
     """Whether a row's vector or cell would fall apart into the rows of a batch."""
     if field.given == FieldKind.CELL or names.core(field.alias) in ("cell", "lattice"):
-        return field.shape == (first.size,)
+        return field.shape == (first.size,) == (count,)
     is_number = field.numbers is not None and not field.shape
     return is_number and field.given in (*PER_ATOM, *PER_ATOM.values())
 

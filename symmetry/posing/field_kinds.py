@@ -79,7 +79,7 @@ _ROW_WORDS = {
     *("temperature", "distance"),
 }
 _ROW_NAMES = {"celloffsets", "unitshifts", "cellshifts", "abc", "supercell", "cellpar", "kpoints"}
-_ROW_NAMES |= names.PERIODICITY | names.ATOM_COUNTS
+_ROW_NAMES |= {"conformerweights"} | names.PERIODICITY | names.ATOM_COUNTS
 # One of these undoes them, as in "bond_vectors" and "center_of_charge".
 _DIRECTED = {
     *("vector", "vec", "direction", "dir", "flux", "current", "center", "centre", "field", "axis"),

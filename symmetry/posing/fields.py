@@ -12,7 +12,7 @@ import numpy as np
 
 from .. import names
 from ..spread import Spread, spread_over, stem_of
-from .field_kinds import FieldKind
+from .field_kinds import REFUSED, FieldKind
 from .points import MisfitError
 from .values import Array, Numbers, is_picture, medium_in, numbers_in, stacked
 
@@ -78,13 +78,14 @@ def fields_of(values: Mapping[str, Any], given: Mapping[str, FieldKind]) -> list
 
 
 def kind_given(name: str, given: Mapping[str, FieldKind]) -> FieldKind | None:
-    """A nested field also goes by its last part, and takes the kind of the record around it."""
+    """A nested field also goes by its last part, and is left alone with the record around it."""
     if "." not in name:
         return given.get(name)
     parts = name.split(".")
     inner = (".".join(parts[start:]) for start in range(len(parts)))
     outer = (".".join(parts[:end]) for end in range(len(parts) - 1, 0, -1))
-    return next((given[it] for it in (*inner, *outer) if it in given), None)
+    around = (it for it in outer if given.get(it) in (FieldKind.SCALAR, *REFUSED))
+    return next((given[it] for it in (*inner, *around) if it in given), None)
 
 
 def _is_one_number(value: Any) -> bool:

@@ -119,8 +119,17 @@ def _turned(field: RowField, kind: FieldKind, motion: Motion, reading: RowReadin
             grids.turn_picture if wanted == 2 else grids.turn_scan, element=element, **how
         )
         return turn(value) if value is field.medium else like(value, [*map(turn, value)])
+    if (
+        field.numbers is None
+        and kind in GRIDS
+        and (is_file(value) or isinstance(value, str | bytes))
+    ):
+        raise InputError(
+            f"The field {cut_short(field.name)!r} holds a path or a file. Decode it first, as "
+            "with dataset.cast_column(name, datasets.Image())."
+        )
     if field.numbers is None:
-        raise MisfitError("decoded" if is_file(value) else "one array of numbers")
+        raise MisfitError("one array of numbers")
     array = field.array
     if kind in GRIDS:
         square = grids.unflattened(array, wanted)

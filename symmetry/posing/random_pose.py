@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ..errors import InputError, unknown_name
 from ..groups.exact import ExactGroup
 from ..groups.phrases import listed
-from .batches import Values, graph_batch, graphs_in, rows_in, stacked_batch
+from .batches import Values, graph_batch, graphs_in, known_to_be_batched, rows_in, stacked_batch
 from .containers import is_record, values_of, with_values
 from .field_kinds import FieldKind, field_kind
 from .fields import fields_of
@@ -26,8 +26,6 @@ Row = TypeVar("Row")
 _Choose = Callable[[int, int, int | None], NDArray[Any]]
 
 _ORIGINS = ("stored", "centroid")
-# What `Dataset.map` hands over, and a table, say themselves whether they are a batch.
-_BATCHED_BY_TYPE = {"LazyRow": False, "LazyBatch": True, "DataFrame": True}
 # A matrix that was printed with four decimals still passes as orthogonal.
 _TOLERANCE = 1e-3
 
@@ -145,7 +143,7 @@ class RandomPose:
                 ],
             )
         named = self._named(row)
-        batched = _BATCHED_BY_TYPE.get(type(row).__name__, self._batched)
+        batched = self._batched if (known := known_to_be_batched(row)) is None else known
         made = with_values(named, self._changes(values_of(named), choose, batched))
         if named is row:
             return made

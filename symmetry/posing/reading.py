@@ -12,7 +12,7 @@ from .containers import is_file
 from .doubts import Doubt, unturnable
 from .field_kinds import FieldKind
 from .fields import RowField
-from .subject import Subject
+from .subject import NAMED, OF_A_MASK, Subject, grid_rank
 
 _REFUSALS = {
     FieldKind.UNKNOWN: Doubt("may turn with the row, and is marked 'unknown'"),
@@ -25,9 +25,10 @@ class RowReading(Subject):
     def kinds(self) -> dict[str, FieldKind | Doubt]:
         found = {field.name: self._kind(field) for field in self.fields}
         # JARVIS says row by row whether its coordinates are fractions.
-        flags = (it for it in self.fields if it.value is False)
-        if self.places and any(names.key(it.alias) == "cartesian" for it in flags):
-            found[self.places.name] = FieldKind.FRACTIONAL
+        flags = (it for it in self.fields if it.name.lower().endswith("cartesian") and not it.shape)
+        flag = next((it for it in flags if names.key(it.alias) == "cartesian" and it.numbers), None)
+        if flag and self.places and not isinstance(found[self.places.name], Doubt):
+            found[self.places.name] = FieldKind.POSITIONS if flag.array else FieldKind.FRACTIONAL
         return found
 
     def _kind(self, field: RowField) -> FieldKind | Doubt:
@@ -35,7 +36,8 @@ class RowReading(Subject):
             return field.given
         if field.given and not self.reorders:
             return _REFUSALS[field.given]
-        if is_file(field.value):
+        is_image = isinstance(field.value, bytes) and grid_rank(field.alias) in (NAMED, OF_A_MASK)
+        if is_image or is_file(field.value):
             return FieldKind.SCALAR if self.reorders else unturnable("a file that is not decoded")
         if self.grid is not None and not self.reorders:
             return kind_beside_grid(field, self)

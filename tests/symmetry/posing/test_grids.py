@@ -96,6 +96,12 @@ def test_the_channels_of_an_image_are_no_batch():
     assert_array_equal(pose(row)["image"], twin.apply(PIXELS, twin.draw()))
 
 
+def test_the_slices_of_a_volume_are_no_batch():
+    voxels, twin = np.random.default_rng(0).normal(size=(6, 7, 8)), RandomPose("cube", seed=1)
+    posed = RandomPose("cube", seed=1)({"image": voxels.tolist(), "mask": (voxels * 9).round()})
+    assert_array_equal(posed["image"], twin.apply(voxels, twin.draw()))
+
+
 def test_a_volume_moves_with_its_mask_its_spacing_and_its_vectors():
     voxels = np.random.default_rng(0).normal(size=(2, 5, 5, 5))
     row = {"image": voxels, "label": voxels[0] > 0, "spacing": [1, 2, 3], "dipole": [1.0, 0, 0]}

@@ -49,6 +49,15 @@ def test_other_ways_through_a_dataset(rows, form):
     assert list(rows.with_transform(pose)["energy"]) == [1.0] * COUNT
 
 
+def test_with_transform_gives_a_batch_even_where_the_shapes_would_not_tell():
+    # Six numbers may be two points, or one with its colour.
+    flat = datasets.Dataset.from_dict({"pos": [[1.0, 0, 0, 0, 1, 0]] * 4})
+    pose = RandomPose("so3", fields={"pos": "positions"})
+    posed = np.reshape(flat.with_transform(lambda batch: pose(batch))[:]["pos"], (4, 2, 3))
+    assert_allclose(posed @ posed.mT - np.eye(2), 0, atol=1e-12)
+    assert len({*map(bytes, posed)}) == 4
+
+
 def test_the_fingerprint_follows_the_seed_and_the_draws_so_far():
     pose = RandomPose("o3", seed=0)
     others = (

@@ -257,7 +257,7 @@ def test_an_atom_on_the_diagonal_is_no_padding():
     [
         {"pos": (3, 6), "z": (6,)},
         {"pos": (3, 4), "z": (3,)},
-        {"points": (70, 9), "colors": (70, 3)},
+        {"points": (600, 9), "colors": (600, 3)},
         {"forces": (5, 3), "charges": (5,)},
         {"pos": (3, 5, 3), "cell": (3, 3), "energy": (3,)},
     ],
@@ -345,6 +345,20 @@ def test_nested_records_as_pymatgen_writes_them():
     assert_allclose([it["properties"]["forces"] for it in posed["sites"]], turned["forces"])
     assert [it["abc"] for it in posed["sites"]] == row["frac_coords"].tolist()
     assert given == before
+
+
+@pytest.mark.parametrize("named", ["positions", "fractional"])
+@pytest.mark.parametrize("cartesian", [True, False])
+def test_a_flag_says_row_by_row_whether_the_coordinates_are_fractions(named, cartesian):
+    row = {"coords": np.eye(3), "lattice": np.eye(3), "cartesian": cartesian}
+    posed = RandomPose("o3", fields={"coords": named}).apply(row, MIRRORING)
+    assert_allclose(posed["coords"], MIRRORING.T if cartesian else np.eye(3))
+
+
+def test_a_record_for_each_atom():
+    atoms = [{"element": "H", "x": x, "y": y, "z": z} for x, y, z in np.eye(4, 3).tolist()]
+    posed = RandomPose("o3", fields={"atoms": "positions"}).apply({"atoms": atoms}, MIRRORING)
+    assert_allclose([[it[a] for a in "xyz"] for it in posed["atoms"]], np.eye(4, 3) @ MIRRORING.T)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import html
 import json
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import datasets
 import numpy as np
@@ -14,11 +15,13 @@ from numpy.testing import assert_allclose
 from PIL import Image
 
 from symaudit.symmetry import InputError
+from symaudit.symmetry.results import Diagnosis
+from symaudit.tasks.audits.diagnosis import DiagnosisTest
 from symaudit.tasks.card import Entry
 from symaudit.tasks.card.section import write_entries
 from symaudit.tasks.loading import DataOptions, load, resolve
 from symaudit.tasks.publishing.changes import Edit
-from symaudit.tasks.rendering import render_html
+from symaudit.tasks.rendering import render_html, wording
 from symaudit.tasks.rendering.summary import summary
 from symaudit.tasks.report import Report
 
@@ -27,6 +30,7 @@ from ...reports import diagnosis, report, task, whole
 TILTED = [0.6, 0.0, 0.8]
 CALL = r"(?m)from symaudit\.symmetry import RandomPose\s+pose = RandomPose\(.*\)(?=</|$)"
 HOSTILE = "a'); import os #\n```\n<!-- symaudit:end --> \"\\"
+HEIGHT = task("height", 3.0, "informative", 1e-9, changed_by_turning=True)
 normal = np.random.default_rng(0).normal
 
 
@@ -139,6 +143,25 @@ def test_the_groups_are_the_fewest_that_bring_back_no_broken_one(preserved, brok
     assert [ast.literal_eval(ast.parse(it).body[1].value.args[0]) for it in codes] == groups
 
 
+@pytest.mark.parametrize(("verdict", "count"), [("same", 2), ("shifted", 1)])
+def test_the_stored_mix_is_not_offered_to_a_model_that_meets_other_poses(verdict, count):
+    shift = {"against": "test", "gap": 0.3, "low": 0.2, "high": 0.4, "p_value": 0.001}
+    audit = report(diagnosis=diagnosis(), shift=[shift | {"verdict": verdict}])
+    assert len(wording.calls(audit)) == count
+    assert "RandomPose('so3'" in wording.calls(audit)[-1].code
+
+
+def test_the_json_has_the_call_for_what_is_preserved_unless_it_falsifies_a_label():
+    found = Diagnosis(["so2-z"], ["so3"], [], "", "spins about z", None)
+    described = SimpleNamespace(group="so3", turning={"R": "positions"})
+    audit = SimpleNamespace(described=described, results={}, settings=report().settings)
+    audit.run = lambda *_, **__: found
+    posed = executed(DiagnosisTest().run(audit)[0].code)({"R": np.eye(3)})["R"]
+    assert_allclose(posed[:, 2], [0, 0, 1], atol=1e-12)
+    audit.results["task"] = report(task=[HEIGHT]).task
+    assert DiagnosisTest().run(audit)[0].code is None
+
+
 def test_the_rows_turn_about_what_the_audit_turned_them_about():
     dataset = {"turning": {"pos": "positions"}}
     assert "origin='centroid'" in printed(report(dataset=dataset))[0]
@@ -146,8 +169,7 @@ def test_the_rows_turn_about_what_the_audit_turned_them_about():
 
 
 def test_there_is_none_that_would_falsify_a_label_or_that_could_not_run():
-    height = task("height", 3.0, "informative", 1e-9, changed_by_turning=True)
-    assert printed(report(task=[height], diagnosis=diagnosis())) == []
+    assert printed(report(task=[HEIGHT], diagnosis=diagnosis())) == []
     crystals = report(group="permutation", dataset={"turning": {"cif": "unturnable"}})
     assert printed(crystals) == []
     assert "stored as text" in summary(crystals, {})

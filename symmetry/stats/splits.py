@@ -36,10 +36,10 @@ def spread_over_units(units: Ids, count: int, seed: Seed) -> Ids:
     return by_unit[np.lexsort((shuffled_ranks(units, seed)[by_unit], turn))[:count]]
 
 
-def make_splits(units: Ids, seed: Seed) -> list[Split]:
+def make_splits(units: Ids, seed: Seed, test_share: float = _TEST_SHARE) -> list[Split]:
     ranks, count = shuffled_ranks(units, seed), units.max() + 1
     if count >= CROSS_FIT_BELOW:
-        return [_split(ranks, count, round(_TEST_SHARE * count))]
+        return [_split(ranks, count, round(test_share * count))]
     bounds = np.linspace(0, count, _FOLDS + 1).round().astype(int)
     return [
         _split((ranks - start) % count, count, size)

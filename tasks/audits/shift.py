@@ -26,6 +26,8 @@ _ANSWERS: dict[str, Answer] = {
 _COVERED = Answer("Fewer poses, which training covers: harmless", Tone.NOT_FOUND)
 # Below this, chance alone often tells two sets of the same contents apart as well.
 _OTHER_CONTENTS = 0.2
+# Rows that were spun at random draw with a turn, and it would not help them.
+_TURN_WINS = 0.4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -167,7 +169,7 @@ def _score(result: ShiftResult) -> str:
 def _remarks(result: ShiftResult) -> Iterator[str]:
     from ..report.odd_rows import in_words
 
-    if result.turn:
+    if result.turn and (result.other_wins or 0) < _TURN_WINS:
         yield f"one turn brings the rows nearer in line: {in_words(result.turn)}"
     if result.reason:
         yield formats.one_line(result.reason)

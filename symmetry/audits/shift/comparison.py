@@ -23,7 +23,7 @@ from .sets import TwoSets
 from .weighing import NEGLIGIBLE, Weighing
 
 # How far the planted shift goes beyond the loss that is allowed, as a share of the rows.
-_PLANTED_SHARE = 0.4
+_PLANTED_SHARE = 0.5
 
 
 class _Comparison:
@@ -55,7 +55,7 @@ class _Comparison:
             return "the coordinates are rounded too coarsely to bound a shift"
         if self.weighing.is_doubtful:
             cause = "other contents" if self.weighing.contents > NEGLIGIBLE else "chance"
-            return f"the rows fit the training poses less well, but {cause} may be why"
+            return f"the training poses fit less well in some respect, but {cause} may be why"
         if RANDOM not in evidence.rivals and self._is_uneven():
             return "the training poses are uneven, but the scorer learned too little of them"
         if not self._finds_planted_shift():

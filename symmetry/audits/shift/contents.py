@@ -11,6 +11,9 @@ from ...stats.seeds import Seed
 from ...stats.splits import shuffled_ranks
 from ..measures.accuracy import Experiment
 
+# What cancels over an orbit is left with rounding errors, whose ranks would tell the pose.
+_ROUNDING = 1e-4
+
 
 def contents_apart(experiment: Experiment, is_train: NDArray[np.bool_], seed: Seed) -> float:
     """2 AUC - 1 of a cross-fitted classifier of the two sets, which sees only invariants."""
@@ -18,6 +21,8 @@ def contents_apart(experiment: Experiment, is_train: NDArray[np.bool_], seed: Se
     index = torch.arange(len(rows), device=rows.device)
     stored = rows.group.drawn_orbits(len(rows), 1, seed.on(rows.device))[:, :1]
     invariants = rows.whole_rows(index, stored, seed / "rows").invariants
+    spreads = invariants.std(0)
+    invariants = invariants[:, spreads > _ROUNDING * (spreads.median() + invariants.mean(0).abs())]
     # Ranks with a spread of 1, and their squares, since a wider spread is a difference too.
     ranks = (ranks_among(invariants, invariants) - 0.5) * 12**0.5
     features = torch.cat([ranks, ranks.square() - 1, torch.ones_like(ranks[:, :1])], 1)

@@ -17,6 +17,8 @@ from ..measures.accuracy import Experiment
 from ..odd.turns import usual_turns
 
 _DRAWS = 8
+# Every loss is measured against the held-out rows, so they get more than the usual fifth.
+_HELD_OUT = 1 / 3
 # Of each set. The share of wins is then known to 0.04.
 _MOST_SCORED = 600
 # The symmetries of a cube. Each rival costs a pass over the rows, and a share of the level.
@@ -56,7 +58,8 @@ class Jury:
         rows, units = experiment.rows, experiment.units
         problem = Discrimination(experiment.learner, rows.group, poses)
         own, others = np.flatnonzero(taught), np.flatnonzero(~taught)
-        splits, scorers = make_splits(numbered(units[own]), seed / "split")[:most_folds], []
+        splits = make_splits(numbered(units[own]), seed / "split", _HELD_OUT)[:most_folds]
+        scorers = []
         is_new = ~np.isin(units[others], units[own])
         for number, split in enumerate(splits):
             train, check = (

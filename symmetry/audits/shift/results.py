@@ -23,7 +23,7 @@ class ShiftResult(Result):
     A scorer learns the training poses, and picks between a row as stored and a rival copy. It
     picks the stored one for the share `train_wins` of the held-out training rows, and `other_wins`
     of the others. `gap` is their difference, with its 95% interval; 0 is no shift. The rival is in
-    a random pose, unless there is a `turn`: a matrix that brings the other rows nearer in line.
+    a random pose, unless a `turn` tells more. Where that matrix mostly wins, it undoes the shift.
 
     `verdict` is same, shifted or inconclusive, and `reason` says why when it is inconclusive.
     `covered`: the others keep to a part of the training poses, which is harmless and so `same`.

@@ -55,8 +55,11 @@ class Weighing:
 
     @cached_property
     def is_narrower(self) -> bool:
-        """Whether the training poses spread beyond the others."""
-        return self._p_value_of_spread(self.mirrored, self.evidence) <= ALPHA
+        """Whether the training poses spread beyond the others, or keep a turn that those break."""
+        evidence, mirrored = self.evidence, self.mirrored
+        kept = (turn for turn in mirrored.rivals if turn not in (RANDOM, *evidence.rivals))
+        p_values = (mirrored.p_value(turn, self.allowed) for turn in kept)
+        return min([self._p_value_of_spread(mirrored, evidence), *p_values]) <= ALPHA
 
     @cached_property
     def _beaten_turns(self) -> list[int]:

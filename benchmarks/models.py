@@ -143,14 +143,14 @@ def weakest_field(folder: Path, count: int, seeds: int) -> None:
 
 
 def garments() -> Callable[[Sequence[small.Row]], list[dict[str, float]]]:
-    """The classifier's probabilities, summed for each garment."""
+    """Logits of the classifier's probabilities, summed for each garment."""
     classifier, _ = ImageClassifier.from_hub(CLASSIFIER, None, None)
     names = [name.split(",")[0] for name in classifier.classes]
     places = [[names.index(name) for name in members] for members in GARMENTS.values()]
 
     def model(rows: Sequence[small.Row]) -> list[dict[str, float]]:
-        sums = np.array([[float(p[each].sum()) for each in places] for p in classifier(rows)])
-        return [dict(zip(GARMENTS, line / line.sum(), strict=True)) for line in sums]
+        sums = ([float(row[each].logsumexp(0)) for each in places] for row in classifier(rows))
+        return [dict(zip(GARMENTS, logits, strict=True)) for logits in sums]
 
     return model
 

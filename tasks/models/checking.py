@@ -37,7 +37,8 @@ def check_model(
         for name, why in _UNUSED.items()
         if getattr(data, name)
     ]
-    for labels in [(label,) for label in loaded.sample.labels] or [()]:
+    for number in range(len(loaded.sample.labels) or 1):
+        labels = loaded.sample.labels[number : number + 1]
         sample = replace(loaded.sample, labels=labels)
         caller = caller_for(
             found.model, places, options.kind or (labels[0].kind if labels else None)
@@ -72,7 +73,7 @@ def _command(found: FoundModel, target: Target, data: DataOptions, options: Mode
     given |= {"config": target.config, "split": target.split, "rows": data.rows, "seed": data.seed}
     given |= {"revision": target.revision if target.location == "hub" else None}
     model = f"{found.name.partition('@')[0]}@{found.revision}" if found.revision else found.name
-    flags = {"--model": model, "--kind": None if found.kind else options.kind}
+    flags: dict[str, Any] = {"--model": model, "--kind": None if found.kind else options.kind}
     flags |= {flag(name): value for name, value in (given | {"group": options.group}).items()}
     words = [
         f"{name}{'=' if str(each).startswith('-') else ' '}{shlex.quote(str(each))}"

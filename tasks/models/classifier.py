@@ -1,4 +1,4 @@
-"""A published image classifier, as a function from rows to the probabilities of its classes."""
+"""A published image classifier, as a function from rows to the logits of its classes."""
 
 from collections.abc import Sequence
 from importlib.util import find_spec
@@ -57,8 +57,9 @@ class ImageClassifier:
         ]
         pixels = [each["pixel_values"].to(self.device) for each in prepared]
         stacks = [torch.cat(pixels)] if len({each.shape for each in pixels}) == 1 else pixels
-        logits = torch.cat([self.network(pixel_values=each).logits for each in stacks]).double()
-        return list(logits.softmax(1) if logits.shape[1] > 1 else logits.sigmoid())
+        logits = torch.cat([self.network(pixel_values=each).logits for each in stacks])
+        # A lone logit could be taken for a probability.
+        return list(logits if logits.shape[1] > 1 else logits.sigmoid())
 
 
 def _loaded(name: str, folder: Path) -> tuple[Any, Any]:

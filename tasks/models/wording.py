@@ -42,8 +42,8 @@ def evidence(result: ModelResult) -> str:
     if any(caveat.code == "interpolated" for caveat in result.warnings):
         cause = "interpolation"
     told = (
-        f"A turn changes its {result.output} by {figure(result.error)}, where {cause} alone "
-        f"changes {'them' if result.output == 'forces' else 'it'} by {figure(floor)}."
+        f"A turn changes its {result.output} by {figure(result.error)}, where {cause} explains "
+        f"about {figure(floor)}."
     )
     if result.changed is not None:
         told += f" The predicted class changes in {formats.percent(result.changed)} of the turns."

@@ -65,7 +65,9 @@ def model_test(
     given = Arrays(
         rows if structures is None else list(map(_record, structures)),
         group.lower() if isinstance(group, str) else group,
-        *map(_plain, (species, cell, pbc)),
+        _plain(species),
+        _plain(cell),
+        _plain(pbc),
         labels if options.kind == "atom-vector" else None,
     )
     sample, numbers, skipped = skip_spoiled(

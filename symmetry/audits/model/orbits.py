@@ -113,7 +113,7 @@ class Changes:
     still: list[Values] = field(default_factory=list)
     flipped: list[float] = field(default_factory=list)
 
-    def pooled(self, gaps: Sequence[Values] | Sequence[float]) -> float:
+    def pooled(self, gaps: Iterable[Values | float]) -> float:
         """The root of the mean over all numbers, so that every atom counts alike."""
         weights = [values.size for values in self.stored]
         return float(np.average([np.mean(each) for each in gaps], weights=weights) ** 0.5)

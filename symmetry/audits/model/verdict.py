@@ -61,11 +61,13 @@ def _has_a_dependent_row(orbits: Orbits, changes: Changes, floors: Floors) -> bo
     place_of = {orbits.index[place]: place for place in places}
     is_widespread = len(over) >= max(_FEWEST_WIDESPREAD, len(largest) / 2)
     model, output = orbits.model, changes.output
+    # One repeat shows any noise in numbers, but seldom that of a class which is mostly the same.
+    may_vary = model.poser.inputs.rounds or floors.noise or output.named
+    tries = _CLOSE_NUDGES if may_vary else 1
     for batch in model.batches(list(place_of)):
         own = [place_of[index] for index in batch.index]
         poses = [orbits.elements[place][changes.turned[place].argmax()] for place in own]
         stored, turned = model.answers(batch), model.answers(batch, poses)
-        tries = _CLOSE_NUDGES if model.poser.inputs.rounds or floors.noise else 1
         near_stored, near_turned = (
             [model.answers(batch, elements, nudged=True) for _ in range(tries)]
             for elements in (None, poses)

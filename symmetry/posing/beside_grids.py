@@ -9,7 +9,7 @@ from .field_kinds import FieldKind
 from .fields import SIZE_ALIAS, RowField
 from .grids import MOST_CHANNELS, first_axis
 from .labels import label_kind
-from .subject import OF_A_MASK, Subject, grid_rank
+from .subject import OF_A_MASK, RowSubject, grid_rank
 from .values import as_numpy, is_sequence, sort_of
 
 _DIRECTIONS = {"flow", "normal", "velocity", "displacement", "gradient"}
@@ -19,7 +19,7 @@ _SHAPES = {"shape", "size", "imagesize", "imageshape", "dims"}
 _ALSO_PLAIN = {"center", "centre", "point", "points", "joint", "box", "flow"}
 
 
-def kind_beside_grid(field: RowField, row: Subject) -> FieldKind | Doubt:
+def kind_beside_grid(field: RowField, row: RowSubject) -> FieldKind | Doubt:
     if field.medium is not None and len(field.shape) != row.size:
         return OTHER_MEDIUM
     if field is row.grid or field.medium is not None or _covers_grid(field, row):
@@ -41,7 +41,7 @@ def kind_beside_grid(field: RowField, row: Subject) -> FieldKind | Doubt:
     return by_shape(field.shape) if fits and not is_plain else FieldKind.SCALAR
 
 
-def _grid_kind(field: RowField, row: Subject) -> FieldKind | Doubt:
+def _grid_kind(field: RowField, row: RowSubject) -> FieldKind | Doubt:
     rank = grid_rank(field.alias)
     if named.stems(field.alias) & _DIRECTIONS:
         return unturnable("a direction at each place")
@@ -53,7 +53,7 @@ def _grid_kind(field: RowField, row: Subject) -> FieldKind | Doubt:
     return IMAGE_OR_MASK
 
 
-def _covers_grid(field: RowField, row: Subject) -> bool:
+def _covers_grid(field: RowField, row: RowSubject) -> bool:
     shape = field.shape
     if len(shape) < row.size:
         return bool(shape) and row.grid is not None and shape == row.grid.shape
@@ -65,7 +65,7 @@ def _covers_grid(field: RowField, row: Subject) -> bool:
     return fits and not (is_drawing and len(shape) == row.size)
 
 
-def _is_size(field: RowField, row: Subject) -> bool:
+def _is_size(field: RowField, row: RowSubject) -> bool:
     """The spacing of its voxels, or its own width and height."""
     key = names.key(field.alias)
     if field.shape != (row.size,):

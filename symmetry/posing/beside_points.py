@@ -11,7 +11,7 @@ from .fields import RowField
 from .grids import MOST_CHANNELS
 from .labels import label_kind
 from .points import as_points, has_normals
-from .subject import NAMED, QUALIFIED, Subject, places_rank
+from .subject import NAMED, QUALIFIED, RowSubject, places_rank
 from .values import as_numpy, is_sequence, numbers_in, sort_of, words_in
 
 _CENTRES = {"center", "centre", "centroid", "com", "centerofmass", "centreofmass"}
@@ -23,7 +23,7 @@ _TRIPLES |= {"kpt", "ibzkpt", "logit", "probability"}
 _LINKS = {"bond", "edge", "pair", "neighbor", "neighbour", "index", "indice", "connectivity"}
 
 
-def kind_beside_points(field: RowField, row: Subject) -> FieldKind | Doubt:
+def kind_beside_points(field: RowField, row: RowSubject) -> FieldKind | Doubt:
     is_named = names.core(field.alias) in names.IMAGES | names.VOLUMES
     is_grid = is_named and len(field.shape) > 1 and min(field.shape[:2]) > MOST_CHANNELS
     if field.medium is not None or is_grid:
@@ -40,7 +40,7 @@ def kind_beside_points(field: RowField, row: Subject) -> FieldKind | Doubt:
     return by_shape(field.shape)
 
 
-def _without_numbers(field: RowField, row: Subject) -> FieldKind | Doubt:
+def _without_numbers(field: RowField, row: RowSubject) -> FieldKind | Doubt:
     name, value = field.alias, field.value
     if isinstance(value, str):
         is_structure = value.count("\n") > 2 and {*names.words(name)} & names.STRUCTURE_WORDS
@@ -60,7 +60,7 @@ def _without_numbers(field: RowField, row: Subject) -> FieldKind | Doubt:
     return unturnable(f"a {type(value).__name__}") if turns and is_opaque else FieldKind.SCALAR
 
 
-def _places(field: RowField, row: Subject) -> FieldKind | Doubt | None:
+def _places(field: RowField, row: RowSubject) -> FieldKind | Doubt | None:
     name, rank = field.alias, places_rank(field.alias)
     if names.is_fractional(name) and rank is not None:
         return FieldKind.FRACTIONAL
@@ -80,7 +80,7 @@ def _places(field: RowField, row: Subject) -> FieldKind | Doubt | None:
     return FieldKind.POSITIONS
 
 
-def _cell(field: RowField, row: Subject) -> FieldKind | Doubt | None:
+def _cell(field: RowField, row: RowSubject) -> FieldKind | Doubt | None:
     if not _names_cell(field, row.size):
         return None
     if not (count := prod(field.shape)) % row.size**2:
@@ -103,7 +103,7 @@ def _names_cell(field: RowField, size: int) -> bool:
     return is_worded and prod(field.shape) == size**2 and sort_of(field.array) != "i"
 
 
-def _links(field: RowField, row: Subject) -> FieldKind | Doubt | None:
+def _links(field: RowField, row: RowSubject) -> FieldKind | Doubt | None:
     """What relates atoms to each other."""
     stems, is_whole = named.stems(field.alias), sort_of(field.array) == "i"
     if named.names_atom_indices(field.alias):
@@ -118,7 +118,7 @@ def _links(field: RowField, row: Subject) -> FieldKind | Doubt | None:
     return None
 
 
-def _could_turn(field: RowField, row: Subject) -> bool:
+def _could_turn(field: RowField, row: RowSubject) -> bool:
     size, atoms, sort = row.size, row.atoms or 0, sort_of(field.array)
     shape = tuple(length for length in field.shape if length > 1)
     if sort == "b" or not shape or 0 in field.shape:
@@ -137,7 +137,7 @@ def _could_turn(field: RowField, row: Subject) -> bool:
     return is_tensors or is_named or shape in ((size, atoms), (size * atoms,), (size * atoms,) * 2)
 
 
-def _is_plain(field: RowField, row: Subject) -> bool:
+def _is_plain(field: RowField, row: RowSubject) -> bool:
     """Whether its name clears a field that has the shape of one that turns."""
     name, stems = field.alias, named.stems(field.alias)
     is_whole = not (as_numpy(field.array).real % 1).any()
@@ -151,7 +151,7 @@ def _is_plain(field: RowField, row: Subject) -> bool:
     return is_list and ("label" not in stems or field.shape == (row.atoms,))
 
 
-def _plain_kind(field: RowField, row: Subject) -> FieldKind:
+def _plain_kind(field: RowField, row: RowSubject) -> FieldKind:
     """Whether plain values follow their atoms. By its length alone, any list might."""
     shape = field.shape or (len(field.value),)
     fits = shape[0] == row.atoms or shape[: len(row.frames) + 1] == (*row.frames, row.atoms)

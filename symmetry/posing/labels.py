@@ -6,14 +6,14 @@ from .. import names
 from . import field_kinds as named
 from .field_kinds import PER_ATOM, FieldKind
 from .fields import RowField
-from .subject import Subject
+from .subject import RowSubject
 from .values import sort_of
 
 # With as many values as atoms, these are one number for each, even if there are 3, 6 or 9.
 _OF_EACH_ATOM = {"atomic", "atom", "magmom", "shielding", "born", "bec", "polarizabilities"}
 
 
-def label_kind(field: RowField, row: Subject) -> FieldKind | None:
+def label_kind(field: RowField, row: RowSubject) -> FieldKind | None:
     kinds, shape, stems = named.kinds_by_name(field.alias), field.shape, named.stems(field.alias)
     if not kinds or sort_of(field.array) == "b":
         return None
@@ -38,7 +38,7 @@ def label_kind(field: RowField, row: Subject) -> FieldKind | None:
 
 
 def _fitted(
-    kind: FieldKind, end: tuple[int, ...], shape: tuple[int, ...], row: Subject
+    kind: FieldKind, end: tuple[int, ...], shape: tuple[int, ...], row: RowSubject
 ) -> FieldKind | None:
     """`end` is the shape of one."""
     count, rest = divmod(prod(shape), prod(end))

@@ -12,7 +12,7 @@ from .containers import is_file
 from .doubts import Doubt, unturnable
 from .field_kinds import FieldKind
 from .fields import RowField
-from .subject import NAMED, OF_A_MASK, Subject, grid_rank
+from .subject import NAMED, OF_A_MASK, RowSubject, grid_rank
 
 _REFUSALS = {
     FieldKind.UNKNOWN: Doubt("may turn with the row, and is marked 'unknown'"),
@@ -20,7 +20,7 @@ _REFUSALS = {
 }
 
 
-class RowReading(Subject):
+class RowReading(RowSubject):
     @cached_property
     def kinds(self) -> dict[str, FieldKind | Doubt]:
         found = {field.name: self._kind(field) for field in self.fields}

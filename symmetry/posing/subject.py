@@ -45,7 +45,7 @@ def grid_rank(name: str) -> int | None:
     return VAGUE if core in names.VAGUE else None
 
 
-class Subject:
+class RowSubject:
     """`dimension` is that of the group, and None for one that reorders. A group that is not
     `on_grid` resamples, so it must know a mask from an image.
     """

@@ -22,7 +22,7 @@ class Poser:
     def __init__(self, inputs: ModelInputs, group: MatrixGroup, seed: Seed) -> None:
         self.inputs, self.group, self.seed = inputs, group, seed
         fields = {**inputs.fields, **{kind: kind for kind in TURNING}}
-        self.pose = RandomPose(group, seed=int(seed / "poses"), fields=fields)
+        self.pose = RandomPose(group, seed=int(seed / "poses"), fields=fields, batched=False)
         self.rng = (seed / "nudges").numpy()
         whole = group.whole(torch.device("cpu"))
         self.others = None if whole is None else whole[1:].double().numpy()

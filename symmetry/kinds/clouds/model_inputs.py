@@ -24,7 +24,8 @@ _JITTER = 2.0**-24
 @dataclass(frozen=True)
 class StoredClouds(ModelInputs):
     fields: ClassVar[Mapping[str, str]] = {
-        "positions": "positions",
+        # The padding is gone, and as "positions" a last atom at (100, 100, 100) would pass for it.
+        "positions": "vector",
         "species": "scalar",
         "cell": "cell",
         "pbc": "scalar",

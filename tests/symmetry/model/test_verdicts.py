@@ -38,6 +38,12 @@ def test_emt_is_equivariant_with_an_error_of_rounding():
     assert result.error < 1e-10
 
 
+def test_a_last_atom_far_out_on_the_diagonal_turns_with_the_others():
+    atoms = molecule("N2")
+    atoms.positions = [[100, 100, 101], [100, 100, 100]]
+    assert model_test(EMT(), [atoms]).verdict == "equivariant"
+
+
 def test_the_vanishing_forces_of_a_perfect_crystal_are_no_dependence():
     result = model_test(EMT(), [bulk("Cu")])
     assert [(it.output, it.verdict) for it in result.outputs] == [

@@ -3,7 +3,7 @@
     python -m benchmarks.models verdicts [--seeds 5] [--rows 24] [--data FOLDER]
     python -m benchmarks.models field
     python -m benchmarks.models potential [--rows 24]       # needs chgnet
-    python -m benchmarks.models classifier --rows 200    # needs the extra `pretrained`
+    python -m benchmarks.models classifier --rows 100    # needs the extra `pretrained`
 
 `verdicts` runs models whose symmetry is known on real rows. `field` finds the weakest uniform field
 that is seen in EMT's forces. The other two run a published model through the command line.

@@ -45,8 +45,10 @@ class HubFiles:
                 "check the id and HF_TOKEN. For your own code, give --model module:name."
             ) from None
         except (HTTPError, errors.LocalEntryNotFoundError) as error:
-            # Offline, a file that the model lacks is also one that the cache lacks.
-            if name != _CONFIG and _is_known_to_lack(self.repo, name, self.revision):
+            # A mirror may not say which thing it lacks, and offline only the cache knows.
+            reply = getattr(error, "response", getattr(error.__cause__, "response", None))
+            is_absent = getattr(reply, "status_code", None) in (403, 404)
+            if name != _CONFIG and (is_absent or _is_known_to_lack(self.repo, name, self.revision)):
                 return None
             raise SetupError(
                 f"Could not fetch {name} of {self.repo} from the Hub ({type(error).__name__}); "

@@ -90,6 +90,12 @@ def output_of(
     points: Mapping[int, int | None],
 ) -> Output:
     """`raws` are its values for the stored rows. Without a `kind`, they must leave no doubt."""
+    for index, raw in raws.items():
+        if points[index] is None and raw.squeeze().ndim > 1 and raw.size > dimension**2:
+            raise ModelError(
+                f"The {name} of a row has shape {raw.shape}, and one on a grid, such as a mask, "
+                "cannot be tested; return a summary of it, such as the area of each class."
+            )
     is_text = any(raw.dtype.kind in "USO" for raw in raws.values())
     if kind is None:
         kind = "class" if is_text else evident_kind(name, dimension, raws, points)

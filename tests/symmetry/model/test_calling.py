@@ -177,6 +177,11 @@ def test_a_vector_on_images_is_not_mistaken_for_two_logits():
     assert model_test(arrow, IMAGES, kind="vector", group="d4").verdict == "equivariant"
 
 
+def test_a_mask_is_not_mistaken_for_numbers_that_do_not_turn():
+    with pytest.raises(InputError, match="such as a mask"):
+        model_test(each(lambda row: row["image"] > 99), IMAGES, kind="scalar")
+
+
 def test_a_calculator_names_the_row_that_it_cannot_take():
     with pytest.raises(InputError, match=r"row 1, as stored: NotImplementedError: .*Si"):
         model_test(EMT(), [molecule("N2"), molecule("SiH4")])

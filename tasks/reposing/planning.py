@@ -26,7 +26,7 @@ from .media import Media, embedding, is_bytes
 from .moving import Mover
 from .order import Order
 from .output import CopyColumns
-from .stored import StoredSplit
+from .stored import StoredSplit, release_memory
 
 _POSE_COLUMN = "applied_pose"
 
@@ -62,6 +62,7 @@ def plan_copy(splits: Sequence[StoredSplit], order: Order, source: str, alone: b
 
     readers = find_readers(fields := Fields(columns), order.options, source)
     rows = first_rows(splits, schema, {reader.field.columns[0] for reader in readers})
+    release_memory()
     if not rows:
         raise InputError(f"{readers[0].field.name!r} is empty in every row; give --column.")
     reading = choose_reader(readers, Probe(rows, media.files), source)

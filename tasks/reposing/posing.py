@@ -16,7 +16,7 @@ from .planning import CopyPlan
 from .stored import BATCH_BYTES, StoredSplit, bytes_of
 
 # A photo grows tenfold as PNG, and a row that only names one grows far more.
-_MOST_HELD_BYTES = 4 * BATCH_BYTES
+_MOST_HELD_BYTES = 2 * BATCH_BYTES
 
 
 class SplitPosing:

@@ -3,11 +3,14 @@
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from .destination import Draft
+from .examples import leaf_types
+from .media import is_bytes
 
 # As `datasets` cuts them.
 _SHARD_BYTES = 500 << 20
@@ -23,7 +26,16 @@ def write_shards(batches: Iterable[pa.RecordBatch], draft: Draft) -> list[Path]:
                 stack.close()
                 files.append(draft.new_file())
                 stream = stack.enter_context(files[-1].open("xb"))
-                writer = stack.enter_context(pq.ParquetWriter(stream, batch.schema))
+                writer = stack.enter_context(
+                    pq.ParquetWriter(stream, batch.schema, **_settings(batch.schema))
+                )
             writer.write_batch(batch)
             size = stream.tell()
     return files
+
+
+def _settings(schema: pa.Schema) -> dict[str, Any]:
+    """Files neither repeat nor compress, and each attempt at that would hold them once more."""
+    if not any(map(is_bytes, leaf_types(schema).values())):
+        return {}
+    return {"use_dictionary": False, "write_statistics": False, "compression": "none"}

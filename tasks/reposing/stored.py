@@ -149,6 +149,7 @@ class _ArrowSplit(StoredSplit):
                 ):
                     count += len(batch)
                     yield batch
+                    release_memory()
                 if wanted and count != group.num_rows:
                     raise EOFError("a row group is shorter than the footer says")
         if file.remote and how == "last":
@@ -214,6 +215,11 @@ class _SpooledSplit(StoredSplit):
             is_folder = isinstance(label, str) and f"/{label}" in f"/{row.file}".rpartition("/")[0]
             self._folders.add(label if is_folder else None)
         return record | self._partners.columns(row.file, record)
+
+
+def release_memory() -> None:
+    """Arrow keeps what it frees, which for a page of photos is hundreds of MB."""
+    pa.default_memory_pool().release_unused()
 
 
 def _chunks(rows: Iterable[Row]) -> Iterator[list[Row]]:

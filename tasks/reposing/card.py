@@ -63,7 +63,9 @@ def card_of(copy: Copy, listing: Listing, original: str) -> str:
 def _entry(config: CopiedConfig) -> dict[str, Any]:
     files = [{"split": split.name, "path": split.pattern} for split in config.splits]
     default = {"default": True} if config.is_default else {}
-    return {"config_name": config.name, "data_files": files, **default}
+    # `load_dataset` caches a folder by its name and this entry, and would serve an earlier copy.
+    about = f"In random poses under {config.group}; contents {config.digest}"
+    return {"config_name": config.name, "description": about, "data_files": files, **default}
 
 
 def _account(copy: Copy) -> Iterator[str]:

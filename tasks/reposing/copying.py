@@ -1,5 +1,6 @@
 """From a source to a finished folder. All that can be refused is, before anything is written."""
 
+import hashlib
 import re
 import shutil
 from collections.abc import Iterable, Iterator
@@ -81,7 +82,7 @@ def _write_config(
     files: dict[str, Path],
     notes: list[str],
 ) -> CopiedConfig:
-    plan, splits = config.plan, []
+    plan, splits, digest = config.plan, [], hashlib.sha256()
     for (name, split), safe in zip(config.splits.items(), _safe_names(config.splits), strict=True):
         title = f"{listed([config.name])} {listed([name])}"
         posing = SplitPosing(plan, split, (config.name, name))
@@ -91,6 +92,8 @@ def _write_config(
             raise InputError(f"The data of {title} changed while it was copied; run this again.")
         for number, shard in enumerate(shards):
             files[f"{folder}/{safe}-{number:05}-of-{len(shards):05}.parquet"] = shard
+            with shard.open("rb") as written:
+                digest.update(hashlib.file_digest(written, "sha256").digest())
         name = name if re.fullmatch(r"\w+(\.\w+)*", name) else safe
         splits.append(CopiedSplit(name, split.count, f"{folder}/{safe}-*.parquet"))
         notes += (f"{title}: {note}" for note in posing.notes())
@@ -107,6 +110,7 @@ def _write_config(
         plan.changed,
         plan.output.pose.name,
         plan.group.to_restore,
+        digest.hexdigest()[:16],
     )
 
 

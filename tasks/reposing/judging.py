@@ -21,7 +21,7 @@ from .arrow_values import innermost
 from .groups import GroupFacts
 from .media import Media, is_bytes
 from .moving import TEXT_POINTS, Mover, one_array
-from .refusals import doubt_of_numbers, may_number_atoms, refusal
+from .refusals import check_wide_points, doubt_of_numbers, doubt_of_text, may_number_atoms, refusal
 
 _UNSETTLED = (FieldKind.UNKNOWN, FieldKind.UNTURNABLE)
 _PLAIN = (FieldKind.SCALAR, FieldKind.ATOM_SCALAR)
@@ -154,14 +154,17 @@ class Judge:
         if each.kind in _UNSETTLED:
             kinds = "vector, pseudovector, tensor or atom-vector" * (each.kind == FieldKind.UNKNOWN)
             raise refusal(name, each.reason or "cannot be turned", kinds)
+        if each.kind == FieldKind.POSITIONS and name not in self._asked:
+            check_wide_points(name, values)
         if each.kind not in _PLAIN or name in self._known or name not in self._columns:
             return
         item = innermost(self._types[name])
         is_numeric = pa.types.is_floating(item) or pa.types.is_integer(item)
         if is_numeric and (reason := doubt_of_numbers(name, self._columns, self._has_grid)):
             raise refusal(name, reason)
-        is_file = is_bytes(item) and self._columns[name].kind != "other"
-        if is_file and not all(map(is_missing, values)):
+        if reason := doubt_of_text(name, values, self._has_grid):
+            raise refusal(name, reason)
+        if is_bytes(item) and not all(map(is_missing, values)):
             raise refusal(name, "holds files that are no images or scans, and may have a pose")
 
     def _in_order(

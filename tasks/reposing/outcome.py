@@ -17,7 +17,10 @@ class CopiedSplit:
 
 @dataclass(frozen=True)
 class CopiedConfig:
-    """changed: the columns that follow the pose. to_restore: how to undo it, in Markdown."""
+    """changed: the columns that follow the pose. to_restore: how to undo it, in Markdown.
+
+    digest: of its files.
+    """
 
     name: str
     is_default: bool
@@ -26,6 +29,7 @@ class CopiedConfig:
     changed: list[str]
     pose_column: str
     to_restore: str
+    digest: str
 
 
 @dataclass(frozen=True)

@@ -102,7 +102,7 @@ class _ArrowSplit(StoredSplit):
                 f"The files of one config disagree on their columns ({brief(error)}); mend "
                 "them, or copy one part at a time with --split or --config PATH."
             ) from error
-        return pa.schema([field.with_nullable(True) for field in schema])
+        return pa.schema({field.name: _without_map(field.type) for field in schema})
 
     def batches(self, schema: pa.Schema, how: Pass) -> Iterator[StoredBatch]:
         for file in self._files:
@@ -215,6 +215,13 @@ class _SpooledSplit(StoredSplit):
             is_folder = isinstance(label, str) and f"/{label}" in f"/{row.file}".rpartition("/")[0]
             self._folders.add(label if is_folder else None)
         return record | self._partners.columns(row.file, record)
+
+
+def _without_map(stored: pa.DataType) -> pa.DataType:
+    """`datasets` has no feature for one."""
+    if not pa.types.is_map(stored):
+        return stored
+    return pa.list_(pa.struct({"key": stored.key_type, "value": stored.item_type}))
 
 
 def release_memory() -> None:

@@ -142,6 +142,7 @@ def test_arrow_tensors_keep_their_type(parquet, repose):
         ("dipole_x", 0.5),
         ("stress_xy", 0.5),
         ("quaternion", [1.0, 0, 0, 0]),
+        ("meta", '{"dipole": [1, 2, 3]}'),
         ("blob", b"\x93NUMPY"),
         ("preview", {"bytes": writers.png(ROWS[0]), "path": None}),
     ],
@@ -221,3 +222,12 @@ def test_each_row_may_say_whether_it_holds_fractions(parquet, repose):
     rows = repose(parquet(MOLECULES | columns)).rows
     np.testing.assert_allclose(np.array(rows[0]["pos"]) @ rows[0]["applied_pose"], POINTS[0])
     assert rows[1]["pos"] == POINTS[1].tolist()
+
+
+def test_further_values_of_a_point_turn_only_if_they_are_normals(parquet, repose, refusal):
+    normals = POINTS / np.linalg.norm(POINTS, axis=2, keepdims=True)
+    for row in repose(parquet({"points": np.dstack([POINTS, normals]).tolist()})).rows:
+        np.testing.assert_allclose(np.cross(*np.hsplit(np.array(row["points"]), 2)), 0, atol=1e-12)
+    source = parquet({"points": np.dstack([POINTS, 3 * normals]).tolist()})
+    assert "--label points:positions" in refusal(source)
+    assert repose(source, labels=("points:positions",)).rows

@@ -2,6 +2,7 @@
 
 import errno
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -134,3 +135,12 @@ main(sys.argv[1:])
         with pytest.raises(FileNotFoundError):
             datasets.load_dataset(str(folder), cache_dir=str(tmp_path / "cache"))
     assert [repose(source, **TOLD).folder] == list(repose.home.iterdir())
+
+
+def test_load_dataset_does_not_serve_an_earlier_copy_of_the_same_name(source, repose):
+    poses = []
+    for seed in range(2):
+        copy = repose(source, out=repose.home / "copy", seed=seed, **TOLD)
+        poses.append(copy.dataset()["train"][0]["applied_pose"])
+        shutil.rmtree(copy.folder)
+    assert poses[0] != poses[1]

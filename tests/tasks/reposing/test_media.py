@@ -137,6 +137,9 @@ def test_the_images_that_a_table_names_are_put_into_the_copy(tmp_path, repose):
         ("objects", {"bbox": [[1.0, 2, 3, 4]], "category": [1]}),
         ("keypoints", [[1, 2]]),
         ("angle", 30.0),
+        ("left", 3),
+        ("notes", '{"bbox": [1, 2, 3, 4]}'),
+        ("voc", "<xmin>1</xmin>"),
     ],
 )
 def test_places_on_an_image_are_refused(name, value, parquet, repose, refusal):

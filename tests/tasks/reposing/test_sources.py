@@ -147,6 +147,12 @@ def test_a_word_for_no_value_leaves_a_column_numeric(tmp_path, repose):
     assert repose(tmp_path).table["energy"].to_pylist() == [1.5, None]
 
 
+def test_a_map_becomes_a_list_that_datasets_can_open(parquet, repose):
+    counts = pa.array([[("C", 1)]] * 12, pa.map_(pa.string(), pa.int8()))
+    rows = repose(parquet(MOLECULES | {"counts": counts})).dataset()["train"]
+    assert rows[0]["counts"] == [{"key": "C", "value": 1}]
+
+
 def test_bonds_and_faces_are_kept(tmp_path, repose):
     from rdkit import Chem
 

@@ -174,17 +174,23 @@ def graphs_in(values: Values, whole: RowReading) -> NDArray[np.int64] | None:
     arrays = {name: it for name, it in arrays.items() if it.dtype.kind in "iu" and len(it)}
     if not arrays or whole.points is None or whole.points.ndim != 2:
         return None
-    if len(arrays.get("batch", ())) == whole.atoms:
-        return arrays["batch"].astype(np.int64)
-    if "ptr" in arrays and arrays["ptr"][-1] == whole.atoms:
-        return np.repeat(np.arange(len(arrays["ptr"]) - 1), np.diff(arrays["ptr"]))
-    return None
+    owners, ptr = arrays.get("batch"), arrays.get("ptr")
+    if (
+        owners is None
+        and ptr is not None
+        and (sizes := np.diff(ptr.astype(np.int64))).min(initial=0) >= 0
+    ):
+        owners = np.repeat(np.arange(len(sizes)), sizes)
+    if owners is None or len(owners) != whole.atoms or owners.min() < 0:
+        return None
+    return owners.astype(np.int64)
 
 
 def graph_batch(values: Values, owners: NDArray[np.int64], given: Mapping[str, FieldKind]) -> Batch:
-    count = len(values["ptr"]) - 1 if values.get("ptr") is not None else int(owners.max()) + 1
-    edges = values.get("edge_index")
-    edge_owners = None if edges is None else owners[as_numpy(edges)[0].astype(np.int64)]
+    ptr = values.get("ptr", ())  # it also counts graphs without atoms
+    count = max(int(owners.max()) + 1, len(ptr) - 1 if is_sequence(ptr) else 0)
+    linking = {name: _first_ends(values.get(name), owners) for name in ("edge_index", "face")}
+    edge_owners = linking["edge_index"]
     # PyG joins tensors, and lists all else.
     listed = {k: v for k, v in values.items() if isinstance(v, list) and len(v) == count}
     listed = {
@@ -201,9 +207,8 @@ def graph_batch(values: Values, owners: NDArray[np.int64], given: Mapping[str, F
         if not (numbers := numbers_in(value)):
             continue
         array, axis = numbers.array, 0
-        owned: NDArray[np.int64] | None
-        if name in ("face", "edge_index"):
-            owned, axis = owners[as_numpy(array)[0].astype(np.int64)], 1
+        if (owned := linking.get(name)) is not None:
+            axis = 1
         elif not array.ndim or not len(array):
             continue
         else:
@@ -228,6 +233,14 @@ def graph_batch(values: Values, owners: NDArray[np.int64], given: Mapping[str, F
         return joined
 
     return Batch(rows, join)
+
+
+def _first_ends(links: Any, owners: NDArray[np.int64]) -> NDArray[np.int64] | None:
+    """The row of each edge or face, from its first atom."""
+    if not (numbers := numbers_in(links)) or numbers.array.ndim != 2 or not len(numbers.array):
+        return None
+    first = as_numpy(numbers.array)[0]
+    return owners[first.astype(np.int64)] if ((first >= 0) & (first < len(owners))).all() else None
 
 
 def _owners_of(

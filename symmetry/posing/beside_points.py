@@ -10,7 +10,7 @@ from .field_kinds import FieldKind
 from .fields import RowField
 from .grids import MOST_CHANNELS
 from .labels import label_kind
-from .points import as_points, has_normals
+from .points import MisfitError, as_points, has_normals
 from .subject import NAMED, QUALIFIED, RowSubject, places_rank
 from .values import as_numpy, is_sequence, numbers_in, sort_of, words_in
 
@@ -70,8 +70,10 @@ def _places(field: RowField, row: RowSubject) -> FieldKind | Doubt | None:
     is_further = rank in (NAMED, QUALIFIED) and not lists_ids and row.is_points(field, NAMED)
     if field is not row.places and not is_further:
         return None
-    points = row.points if field is row.places else as_points(field.array, row.size, row.atoms)
-    assert points is not None
+    try:
+        points = as_points(field.array, row.size, row.atoms)
+    except MisfitError:
+        return by_shape(field.shape)
     width = points.shape[-1]
     if row.size < 3 <= width:
         return Doubt("holds points in space, on which this group does not act", False)

@@ -42,7 +42,7 @@ class RowField:
 
     @property
     def medium(self) -> Any:
-        return medium_in(self.value)
+        return None if self.spread else medium_in(self.value)
 
     @property
     def array(self) -> Array:

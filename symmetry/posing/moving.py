@@ -2,7 +2,7 @@
 
 from functools import partial
 from itertools import pairwise
-from math import isqrt, prod
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -37,7 +37,7 @@ def settled_kinds(reading: RowReading) -> list[tuple[RowField, FieldKind]]:
     for field in reading.fields:
         if isinstance(kind := reading.kinds[field.name], Doubt):
             raise kind.error(field.name)
-        is_empty = is_sequence(field.value) and 0 in (len(field.value), *field.shape)
+        is_empty = 0 in field.shape or (is_sequence(field.value) and not len(field.value))
         if not is_empty and field.value is not None and kind != FieldKind.SCALAR:
             settled.append((field, kind))
     return settled
@@ -164,13 +164,15 @@ def _reordered(
     if kind in (FieldKind.ATOM_INDEX, FieldKind.FACES):
         return field.numbers.restore(_renumbered(array, np.argsort(former)))
     if kind == FieldKind.HESSIAN:
-        if isqrt(prod(field.shape)) != 3 * count:
+        if prod(field.shape) != (3 * count) ** 2:
             raise MisfitError("a matrix of 3 lines and columns for each atom")
         is_blocks = field.shape == (count, count, 3, 3) and count != 3
         blocks = array if is_blocks else array.reshape(count, 3, count, 3)
         moved = taken(taken(blocks, former), former, 1 if is_blocks else 2)
         return field.numbers.restore(moved.reshape(array.shape))
-    if field is reading.places:
+    if not field.shape:
+        raise MisfitError(f"one value for each of {count} atoms")
+    if field is reading.places and reading.points is not None:
         return field.numbers.restore(as_stored(taken(reading.points, former, -2), array))
     lead, shape = reading.frames, field.shape
     if kind != FieldKind.ATOM_SCALAR and is_transposed(shape, 3) and shape[-1] == count:
@@ -187,9 +189,11 @@ def _reordered(
 
 def _renumbered(indices: Array, places: NDArray[np.int64]) -> Array:
     stored = as_numpy(indices)
-    if stored.max() >= len(places):
+    if not (stored < len(places)).all():
         raise MisfitError(f"numbers of {len(places)} atoms, counted from 0")
-    moved = np.where(stored < 0, stored, places[stored.astype(np.int64)]).astype(stored.dtype)
+    moved = np.where(stored < 0, stored, places[stored.astype(np.int64).clip(0)]).astype(
+        stored.dtype
+    )
     return indices.new_tensor(moved) if is_tensor(indices) else moved
 
 

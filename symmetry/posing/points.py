@@ -30,11 +30,12 @@ def is_transposed(shape: tuple[int, ...], dimension: int) -> bool:
 
 def as_points(array: Array, dimension: int, atoms: int | None = None) -> Array:
     """(..., points, values) from that, from (..., dimension, points), or from flat lists."""
-    shape = tuple(array.shape)
+    if not (shape := tuple(array.shape)):
+        raise MisfitError(f"points of {dimension} coordinates")
     is_flat = len(shape) == 1 or (
         atoms is not None and atoms > 1 and shape[-1] == atoms * dimension
     )
-    if shape and is_flat and not shape[-1] % dimension:
+    if is_flat and not shape[-1] % dimension:
         return array.reshape(*shape[:-1], -1, dimension)
     if is_transposed(shape, dimension) and atoms in (None, shape[-1]):
         return array.swapaxes(-1, -2)

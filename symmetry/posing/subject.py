@@ -53,7 +53,9 @@ class RowSubject:
     def __init__(self, fields: Sequence[RowField], dimension: int | None, on_grid: bool) -> None:
         self.fields, self.on_grid = fields, on_grid
         self.size, self.reorders = dimension or 3, dimension is None
-        self._arrays = [field for field in fields if field.given or field.shape]
+        self._arrays = [
+            field for field in fields if (field.given or field.shape) and 0 not in field.shape
+        ]
 
     @cached_property
     def grid(self) -> RowField | None:
@@ -84,7 +86,8 @@ class RowSubject:
     @cached_property
     def species(self) -> RowField | None:
         fitting = (it for it in self.fields if names.key(it.alias) in names.SPECIES)
-        return next((it for it in fitting if is_sequence(it.value) and len(it.value)), None)
+        lists = (it for it in fitting if is_sequence(it.value) and it.medium is None)
+        return next((it for it in lists if len(it.value)), None)
 
     @cached_property
     def points(self) -> Array | None:
@@ -129,7 +132,7 @@ class RowSubject:
 
     def is_points(self, field: RowField, rank: int) -> bool:
         """The vaguer its name, the plainer its shape must be."""
-        if not field.shape or not field.numbers or sort_of(field.array) == "b":
+        if not min(field.shape, default=0) or not field.numbers or sort_of(field.array) == "b":
             return False
         try:
             points = as_points(field.array, self.size)

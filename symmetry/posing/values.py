@@ -123,7 +123,8 @@ def numbers_in(value: Any) -> Numbers | None:
     if isinstance(value, str):
         return _in_text(value)
     if isinstance(value, int | float | np.number):
-        return Numbers(np.asarray(value), lambda array: _one_number(array, value))
+        one = np.asarray(value)  # an id may be too large for any of NumPy's types
+        return None if one.dtype == object else Numbers(one, lambda it: _one_number(it, value))
     if hasattr(value, "__array__") and not is_sequence(value) and medium_in(value) is None:
         return _in_array_like(value)
     if not is_sequence(value) or medium_in(value) is not None:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ...symmetry.errors import InputError
+from ...symmetry.posing.field_kinds import FieldKind
 from ...symmetry.results import Caveat
 from ...symmetry.sample import Sample
 from ...symmetry.spoiled import skip_spoiled
@@ -188,6 +189,7 @@ def _read(
     sample, used_numbers, fill_caveats = skip_spoiled(sample, numbers)
     caveats = [*draw.caveats, *reader_caveats, *data_caveats, *skipped.caveats(), *fill_caveats]
     known = {field.name: kinds.get(role, role) for role, field in fields.items()}
+    known = {name: kind for name, kind in known.items() if kind in {*FieldKind}}
     known |= {
         spec.field.name: spec.kind
         for spec in selection.asked

@@ -417,6 +417,26 @@ def test_a_permutation_moves_all_that_an_atom_has(form, atoms):
     assert_same(RandomPose("permutation", seed=3)(converted(row, FORMS[form])), expected)
 
 
+def test_rows_of_any_names_and_shapes_are_posed_or_refused_with_a_reason():
+    rng, outcomes = np.random.default_rng(0), set()
+    names = ["pos", "x", "y", "z", "cell", "forces", "stress", "hessian", "edge_index", "faces"]
+    names += ["batch", "ptr", "image", "mask", "q"]
+    odd = [None, 1, "", "1 2 3", "[]", [], [[1, 2], [3]], ["H"], 10**30]
+    for number in range(600):
+        row = {}
+        for name in [*rng.choice(names, 3), "pos"][: 3 + number % 2]:
+            array = 2 * rng.normal(size=rng.choice([0, 1, 2, 3, 3, 3, 6], rng.integers(1, 4)))
+            forms = [array, array.astype(int).tolist(), odd[rng.integers(len(odd))]]
+            row[str(name)] = forms[rng.integers(3)]
+        try:
+            outcomes.add(
+                type(RandomPose(str(rng.choice(["o3", "o2", "permutation"])), seed=0)(row))
+            )
+        except InputError as error:
+            outcomes.add(type(error))
+    assert outcomes == {dict, InputError}
+
+
 @pytest.mark.parametrize(
     ("group", "options", "row", "message"),
     [

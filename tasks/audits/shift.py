@@ -130,7 +130,7 @@ class ShiftTest(SymmetryTest[ShiftResult]):
         if not rows:
             return None
         ends = [0.0, 0.5, *(end for row in rows for end in (row.low, row.high))]
-        axis = plots.linear_axis(ends, {0.0: "no shift"})
+        axis = replace(plots.linear_axis(ends, {0.0: "no shift"}), write="{:z.2f}".format)
         return plots.interval_chart("The gap for each compared set", rows, axis, width)
 
     def metrics(self, report: "Report") -> Iterator[Point]:

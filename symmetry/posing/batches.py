@@ -180,7 +180,7 @@ def graphs_in(values: Values, whole: RowReading) -> NDArray[np.int64] | None:
         and ptr is not None
         and (sizes := np.diff(ptr.astype(np.int64))).min(initial=0) >= 0
     ):
-        owners = np.repeat(np.arange(len(sizes)), sizes)
+        owners = np.repeat(np.arange(len(sizes)), sizes.tolist())
     if owners is None or len(owners) != whole.atoms or owners.min() < 0:
         return None
     return owners.astype(np.int64)

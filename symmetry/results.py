@@ -273,7 +273,8 @@ class Augmentation(Result):
 class Advice(Result):
     """augment, careful or unknown: for a model that meets the `same_poses`, and `any_pose`.
 
-    `action` is what to do, in one plain sentence, and `text` gives the reasons.
+    `action` is what to do, in one plain sentence, and `text` gives the reasons. `code` is the call
+    of `RandomPose` for the audited group, unless that would falsify a label.
     """
 
     same_poses: str
@@ -281,3 +282,4 @@ class Advice(Result):
     text: str
     action: str = ""
     augmentations: list[Augmentation] = field(default_factory=list)
+    code: str | None = None

@@ -71,7 +71,8 @@ class Entry:
         """The entry of `report` alone. What is bulky stays in the hidden folder."""
         run = Report.model_validate(report.published())
         run = _each(run, lambda test, results: list(map(test.abridged, results)))
-        return cls((changed(run, portrait=None, advice=changed(run.advice, augmentations=[])),))
+        advice = changed(run.advice, augmentations=[], code=None)
+        return cls((changed(run, portrait=None, advice=advice),))
 
     @property
     def key(self) -> Key:

@@ -11,7 +11,8 @@ from ...symmetry.options import Options
 from ...symmetry.results import Caveat
 from ...symmetry.sample import Sample
 from ..audits import TESTS
-from ..audits.base import SymmetryTest
+from ..audits.base import SymmetryTest, changed
+from ..rendering.pose_calls import pose_calls
 from ..report.model import Report, StatedSettings
 from ..runtime import terminal
 from ..runtime.environment import own_version
@@ -49,7 +50,7 @@ def report_of(audit: Audit) -> Report:
     dataset |= {"units": audit.units, "unit_column": described.unit}
     del dataset["declared"]
     dataset["other_splits"] = audit.other_splits
-    return Report.model_validate(
+    report = Report.model_validate(
         {
             "version": own_version(),
             "group": described.group,
@@ -64,3 +65,5 @@ def report_of(audit: Audit) -> Report:
             "warnings": list(dict.fromkeys([*described.warnings, *audit.warnings])),
         }
     ).readvised()
+    codes = [call.code for call in pose_calls(report) if call.code]
+    return changed(report, advice=changed(report.advice, code=codes[-1] if codes else None))

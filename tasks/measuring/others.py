@@ -101,7 +101,9 @@ def read_other_rows(
         try:
             sample = LazySample(target, each) if target else own.of_split(str(split), each)
             shown = split or title(sample.target)
-            return OtherRows(shown, not split, sample, sample.described(Options(device="cpu"), cache))
+            return OtherRows(
+                shown, not split, sample, sample.described(Options(device="cpu"), cache)
+            )
         except InputError as error:
             if not is_fault_of_data(error):
                 raise

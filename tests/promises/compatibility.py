@@ -46,7 +46,9 @@ def broken_calls(promised, function):
             breaks.append(f"{name} cannot be passed as before")
         elif was.kind is not Parameter.KEYWORD_ONLY and list(new).index(name) != position:
             breaks.append(f"{name} has moved")
-        elif was.default is not Parameter.empty and _default(function, now) != was.default:
+        elif was.default is not Parameter.empty and not _keeps(
+            was.default, _default(function, now)
+        ):
             breaks.append(f"{name} has another default")
     added = (now for name, now in new.items() if name not in old.parameters)
     required = (now for now in added if now.default is now.empty and now.kind not in _VARIADIC)
@@ -103,6 +105,11 @@ def _type_of(owner, member):
         return get_type_hints(owner)[member]
     accessor = getattr(owner, member)
     return result_type(getattr(accessor, "fget", accessor))
+
+
+def _keeps(old, new):
+    """A list of all that there is, such as the tests, may grow at its end."""
+    return (new[: len(old)] if isinstance(old, list) and old else new) == old
 
 
 def _default(function, parameter):

@@ -85,6 +85,23 @@ def wholes(draw, kind, ceiling):
 
 
 @st.composite
+def shifts(draw, against):
+    verdict = draw(one_of(["same", "shifted", "inconclusive"]))
+    gap, p_value = (0.45, draw(significant)) if verdict == "shifted" else (0.02, draw(chance))
+    return {
+        "against": against,
+        "verdict": verdict,
+        "gap": gap,
+        "low": gap - 0.04,
+        "high": gap + 0.04,
+        "p_value": draw(any_p) if verdict == "inconclusive" else p_value,
+        "train_wins": 0.9,
+        "other_wins": 0.9 - gap,
+        "covered": verdict == "same" and draw(st.booleans()),
+    }
+
+
+@st.composite
 def any_report(draw):
     kind = draw(one_of(list(GROUPS)))
     group, ceiling = draw(one_of(GROUPS[kind])), draw(one_of([0.75, 0.875, 0.996, 1.0]))
@@ -117,6 +134,7 @@ def any_report(draw):
         local=[draw(biases(ceiling, scale=4, scale_unit=unit))] if "local" in tests else [],
         task=[draw(labels(name)) for name in names],
         diagnosis=draw(diagnoses(group, is_biased, subgroups)) if "diagnose" in tests else None,
+        shift=[draw(shifts(name)) for name in draw(one_of([(), ("test",), ("test", "hard")]))],
         trials=[reports.trial("cv", a) for a in draw(one_of([(), (), (0.5,), (2.0,)])) if names],
         warnings=[{"code": code, "message": warnings[code]} for code in codes],
     ).readvised()

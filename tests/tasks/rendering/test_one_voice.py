@@ -62,6 +62,8 @@ def conflicts(audit, lines):
     harmless = [each.verdict == "uninformative" or each in shortcuts for each in audit.task]
     has_rows_left = (data.rows_total or 0) > data.rows_used + data.rows_skipped
     is_biased = audit.global_ is not None and audit.global_.verdict in BIASED
+    met = {each.verdict for each in audit.shift}
+    is_answered = "shifted" in met or met == {"same"}
     verdicts = {each.group: each.verdict for each in getattr(audit.diagnosis, "tests", ())}
     refuted = {name for name in verdicts if verdicts[name] == "broken"}
     refuted |= {audit.group} if is_biased else set()
@@ -124,6 +126,11 @@ def conflicts(audit, lines):
         "narrower than advised, in silence": says(r"(?m)^train(ing)? on copies")
         and says(rf"\boff, [^.]*{WORDS.get(audit.group, 'no switch of its own')}")
         and not says("goes further"),
+        "an if that was answered": is_answered and says("if the model|if it will"),
+        "other poses without the verdict": "shifted" not in met
+        and says(r"will meet other poses[,.]|(are|in) other poses|other poses than"),
+        "the stored poses for a model that meets others": says("will meet other poses[,.]")
+        and says("meets poses like the stored"),
         "torch that corrupts forces": says("def augment"),
         "a call that keeps a broken symmetry": any(
             f"'{name}'" in groups
@@ -142,6 +149,7 @@ def has_finding(audit):
     graded = [*audit.local, *([*whole.parts, *whole.by] if whole else [])]
     return (
         any(each.verdict in BIASED for each in graded)
+        or any(each.verdict == "shifted" for each in audit.shift)
         or any(each.verdict == "informative" for each in audit.task)
         or any(each.pose_identifies_source and each.advice == "augment" for each in audit.task)
         or (audit.diagnosis is not None and audit.group in audit.diagnosis.broken)
@@ -174,7 +182,8 @@ def test_no_two_statements_conflict(audit):
     assert action.startswith("Do not") == ("changed_by_turning" in tags)
     if action.startswith("Do not"):
         assert tags["advice_same_poses"] == tags["advice_any_pose"] == "careful"
-    assert action.startswith("Train") <= (tags["advice_same_poses"] == "augment")
+    case = "advice_any_pose" if tags.get("shift_verdict") == "shifted" else "advice_same_poses"
+    assert action.startswith("Train") <= (tags[case] == "augment")
     assert shown["card"][0].startswith("In the train split")
     for name in (*audit.dataset.other_configs, *audit.dataset.other_splits):
         assert re.search(rf"(?m)^.*{name}.* \| Not audited", card)

@@ -103,6 +103,7 @@ def test_the_command_names_every_setting_that_is_not_a_default():
         "origin": "stored",
         "ordered": True,
         "effort": "quick",
+        "against": ["test", "my data"],
     }
     assert settings.keys() == type(report().settings).model_fields.keys()
     assert repeat_command(report(settings=settings, dataset={"revision": "abc"})) == (
@@ -110,7 +111,7 @@ def test_the_command_names_every_setting_that_is_not_a_default():
         "--rows 500 --seed 3 --max-download 1000 --label 'total energy:scalar' --label=-x "
         "--unit bulk_id --column positions=R --atoms tags=2 --by lab --coordinates cartesian "
         "--side 48 --tests global,task --effort quick --origin stored --ordered --protocol paper "
-        "--scorer transformer"
+        "--scorer transformer --against test --against 'my data'"
     )
 
 

@@ -53,7 +53,7 @@ def evidence(result: ModelResult) -> str:
 def cost(result: ModelResult) -> str:
     if result.stored is None or result.turned is None or result.averaged is None:
         return "What that costs is unknown, as there are no scores on a label." * depends(result)
-    metric = f"{formats.metric(result.metric)} of {formats.short_name(result.label or '')}"
+    metric = f"{formats.metric(result.metric)} on {formats.short_name(result.label or '')!r}"
     if not depends(result):
         return f"The {metric} is {score(result, result.stored)} as stored, and " + (
             f"{score(result, result.turned)} in random poses."
@@ -86,19 +86,18 @@ def share(fraction: float) -> str:
 
 def action(result: ModelResult) -> str:
     if not depends(result):
-        return "Its rows may come in any pose; augmenting or averaging would add nothing."
+        return "Its rows may come in any pose; it needs no augmentation for that."
     mend = "train with RandomPose or use an equivariant model"
-    scored = result.outputs[0]
-    if result.share is None or not depends(scored):
+    if (squared := result.squared) is None or not depends(result.outputs[0]):
         return f"If its rows may come in other poses, {mend}."
-    if result.cost_low is not None and result.cost_low > 0 and result.share >= _SMALL_SHARE:
+    is_worse = squared.turned - squared.stored > _SMALL_SHARE * squared.turned
+    if is_worse and (result.cost_low or 0) > 0:
         return f"It relies on the stored poses. Keep its rows in those, or {mend}."
-    if result.share < _SMALL_SHARE:
-        return (
-            "That is small beside its own error, and matters only where the symmetry must be "
-            "exact, as for angular momentum in dynamics."
-        )
-    return f"Averaging its output over poses removes that part of its error; or {mend}."
+    if squared.variance > _SMALL_SHARE * squared.turned:
+        return f"The pose adds to its error. Average its output over poses, or {mend}."
+    if is_worse:
+        return f"It may rely on the stored poses; test more rows. If it does, {mend}."
+    return "That is small beside its own error, and matters only where the symmetry must be exact."
 
 
 def output_line(output: OutputResult) -> str:

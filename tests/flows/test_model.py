@@ -3,7 +3,7 @@
 import json
 import shlex
 
-from .helpers import write_molecules
+from .helpers import deaf_address, write_molecules
 
 
 def test_a_model_is_logged_apart_from_the_audits(symaudit, mlflow_client, tmp_path, monkeypatch):
@@ -28,3 +28,14 @@ def test_a_model_is_logged_apart_from_the_audits(symaudit, mlflow_client, tmp_pa
     assert [again[key] for key in keys] == [line[key] for key in keys]
     failed = symaudit("model", source, "--model", "ase.calculators.emt:EMT", "--kind", "vector")
     assert (failed.code, "and so no vector" in failed.error) == (2, True)
+
+
+def test_the_result_outlasts_an_outage_of_mlflow(symaudit, tmp_path, monkeypatch):
+    source = write_molecules(tmp_path / "lab" / "for a model", rows=2)
+    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
+    with deaf_address() as address:
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://{address}")
+        done = symaudit("model", source, "--model", "ase.calculators.emt:EMT", "--out", tmp_path)
+    assert (done.code, "The result is saved" in done.error) == (1, True)
+    assert "The model is equivariant" in done.out
+    assert "The model is equivariant" in (tmp_path / "model.html").read_text()

@@ -89,7 +89,7 @@ def test_each_label_gets_a_report_that_says_the_cost_and_keeps_names_as_text(mol
     fitting, other = reports(molecules, height, labels=("energy", "<i>gap"))
     line, page = json.loads(fitting.to_json()), render_page(other)
     assert (line["verdict"], line["stored"], line["noise"]) == ("pose-dependent", 0, 0)
-    assert "error of energy goes from 0 to" in summary(fitting, {})
+    assert "error on 'energy' goes from 0 to" in summary(fitting, {})
     assert "It relies on the stored poses" in summary(fitting, {})
     assert "worse than that label&#39;s mean" in page
     assert page.count("<svg") == 6

@@ -48,11 +48,17 @@ def repose(
     **given: Any,
 ) -> int:
     from ...tasks.reposing import Order, write_copy
+    from . import INTERRUPTED
 
     # They are accepted, so that the options of an audit can be pasted.
     if idle := [flag(name) for name in given if name not in _PURPOSES]:
         terminal.say(f"{', '.join(idle)}: ignored, since the copy has every row in full.")
     options = DataOptions(**{name: given[name] for name in given.keys() & _PURPOSES})
     order = Order(source, options, group, tuple(drop or ()), given.get("max_download"))
-    terminal.show_result(write_copy(order, out).summary(out))
+    try:
+        copy = write_copy(order, out)
+    except KeyboardInterrupt:
+        terminal.say("symaudit: interrupted; no copy was written.")
+        return INTERRUPTED
+    terminal.show_result(copy.summary(out))
     return 0

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -47,6 +48,8 @@ def card_of(copy: Copy, listing: Listing, original: str) -> str:
         header["source_datasets"] = [copy.name]
     header["configs"] = list(map(_entry, copy.configs))
     parts = ["# " + escaping.text(f"{copy.name}, in random poses"), *_account(copy)]
+    if copy.notes:
+        parts.append("\n".join(f"- {_public(note, listing)}" for note in copy.notes))
     if original:
         parts += [
             "## The original's card",
@@ -90,5 +93,11 @@ def _account(copy: Copy) -> Iterator[str]:
         ),
     )
     yield from dict.fromkeys(config.to_restore for config in copy.configs)
-    if copy.notes:
-        yield "\n".join(f"- {escaping.text(note)}" for note in copy.notes)
+
+
+def _public(note: str, listing: Listing) -> str:
+    """A parser's account of a bad row may say where on this machine its file is."""
+    folders = [listing.scratch] + [Path(listing.source).parent] * (listing.location != "hub")
+    for folder in (folder for folder in folders if folder.name):
+        note = note.replace(f"{folder}/", "")
+    return escaping.text(note)

@@ -1,6 +1,6 @@
 """The features of the copy's columns, such as the names of classes, as `datasets` writes them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -53,6 +53,9 @@ def features_for(
 ) -> dict[str, Any]:
     """types: of the copy's leaves. classes: the `text_classes`."""
     features = {name: each for split in splits[::-1] for name, each in split.features.items()}
+    features = {
+        name: _pruned(each, name, types.keys() - columns.keys()) for name, each in features.items()
+    }
     for name, column in columns.items():
         if names := column.classes if pa.types.is_integer(types[name]) else classes.get(name):
             features[name] = {"names": list(names), "_type": "ClassLabel"}
@@ -65,6 +68,19 @@ def features_for(
                     stored.value_type,
                 )
     return features
+
+
+def _pruned(feature: Any, name: str, dropped: Collection[str]) -> Any:
+    """A record that loses its boxes keeps the names of their classes."""
+    if isinstance(feature, list):
+        return [_pruned(item, name, dropped) for item in feature]
+    if not isinstance(feature, dict) or not any(it.startswith(f"{name}.") for it in dropped):
+        return feature
+    if isinstance(feature.get("_type"), str):
+        return feature | {"feature": _pruned(feature.get("feature"), name, dropped)}
+    parts = ((key, f"{name}.{key}") for key in feature)
+    kept = {key: _pruned(feature[key], leaf, dropped) for key, leaf in parts if leaf not in dropped}
+    return {key: part for key, part in kept.items() if part}
 
 
 def _is_media(feature: Any) -> bool:

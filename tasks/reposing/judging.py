@@ -29,8 +29,8 @@ _OF_THE_ROW = (FieldKind.CELL, FieldKind.VECTOR, FieldKind.PSEUDOVECTOR, FieldKi
 # A list of three flags, lengths or constants has as many entries as water has atoms.
 _LONGEST_BY_CHANCE = 3
 # By these, `RandomPose` tells which points are padding, and in which rows they are fractions.
-_FLAG = "cartesian"
-_HINTS = {*names.SPECIES, *names.ATOM_COUNTS, "mask", "atommask", "nodemask", "pointmask", _FLAG}
+_HINTS = {"mask", "atommask", "nodemask", "pointmask", "cartesian"}
+_HINTS |= names.SPECIES | names.ATOM_COUNTS
 
 
 class Judge:
@@ -95,8 +95,6 @@ class Judge:
             if name == self._main or names.key(name) in _HINTS:
                 shown[name] = each
         fields: dict[str, str] = {name: each.kind for name, each in shown.items()}
-        if _FLAG in map(names.key, shown) and fields.get(self._main) == FieldKind.POSITIONS:
-            del fields[self._main]  # each row says itself what they are
         numbers = [column for each in shown.values() for column in each.columns]
         return Mover(self._group, fields, numbers, self._texts, self._main_text, self._media)
 

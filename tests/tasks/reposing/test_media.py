@@ -188,3 +188,20 @@ def test_a_scan_turns_in_the_world_with_its_mask_and_spacing(tmp_path, repose):
         np.testing.assert_allclose(nibabel.affines.voxel_sizes(new.affine), new.header.get_zooms())
     assert copy.dataset()["train"].features["volume"] == datasets.Nifti()
     assert copy.loaded().columns == {"volume": "volume"}
+
+
+@pytest.mark.parametrize("as_list", [False, True])
+def test_objects_without_their_boxes_keep_the_names_of_their_classes(as_list, tmp_path, repose):
+    def features(**parts):
+        lists = {name: datasets.List(part) for name, part in parts.items()}
+        objects = datasets.List(parts) if as_list else lists
+        return datasets.Features(image=datasets.Image(), objects=objects)
+
+    category, bbox = datasets.ClassLabel(names=["cat"]), datasets.List(datasets.Value("float32"))
+    box = [1, 2, 3, 4]
+    objects = [{"bbox": box, "category": 0}] if as_list else {"bbox": [box], "category": [0]}
+    columns = {"image": cells(encoded(PIXELS)), "objects": [objects] * 8}
+    rows = datasets.Dataset.from_dict(columns, features(bbox=bbox, category=category))
+    rows.to_parquet(tmp_path / "train.parquet")
+    copy = repose(tmp_path, drop=("objects.bbox",)).dataset()["train"]
+    assert copy.features["objects"] == features(category=category)["objects"]

@@ -196,6 +196,13 @@ def test_a_hub_dataset_is_copied_whole_or_refused(hub, repose, refusal):
     assert "symaudit repose lab/set --out DIR --revision " in copy.card
 
 
+@pytest.mark.parametrize("name", ["rows.jsonl", "rows.h5", "picture.png"])
+def test_the_hub_gives_the_same_copy_as_a_folder(name, hub, repose):
+    (folder := hub.root / "lab/set").mkdir(parents=True)
+    FORMATS[name](folder / name, rows_of([3, 4, 5, 6]))
+    assert repose("lab/set").table.equals(repose(folder).table)
+
+
 def test_a_missing_shard_is_refused(parquet, tmp_path, refusal):
     parquet(MOLECULES)
     files = "[data.parquet, lost.parquet]"

@@ -1,4 +1,5 @@
-"""The Prefect flows `audit`, `publish`, `watch`, `trial` and `ridge`, and their `Settings`.
+"""The Prefect flows `audit`, `publish`, `watch`, `trial` and `ridge`, and their `Settings`; and
+`audit_data`, the same audit with no flow around it.
 
 The names load on first use, which keeps `symaudit --help` quick.
 """
@@ -11,16 +12,18 @@ from ..tasks.runtime.environment import configured_imports
 if TYPE_CHECKING:
     from ..tasks.settings.model import Settings
     from .auditing import audit
+    from .notebook import audit_data
     from .publishing import publish
     from .ridge_model import ridge
     from .trials import trial
     from .watching import watch
 
-__all__ = ["Settings", "audit", "publish", "ridge", "trial", "watch"]
+__all__ = ["Settings", "audit", "audit_data", "publish", "ridge", "trial", "watch"]
 
 _MODULES = {
     "Settings": "..tasks.settings.model",
     "audit": ".auditing",
+    "audit_data": ".notebook",
     "publish": ".publishing",
     "ridge": ".ridge_model",
     "trial": ".trials",

@@ -69,7 +69,7 @@ def global_test(
         by: Per row, its source, such as a lab or subset, to get the figures of each in `by`.
     """
     given = _arrays(data, group, species, cell, pbc)
-    label = None if classes is None else ("class", "class", _plain(classes))
+    label = None if classes is None else ("class", "class", as_plain(classes))
     sample, numbers, skipped = usable_sample(given, units, by, label)
     options = Options(
         group=group,
@@ -135,8 +135,8 @@ def task_test(
     per row needs it: its shape cannot tell whether it turns with the row. The other arguments
     are those of `global_test`.
     """
-    labels = _plain(labels)
-    label = ("label", kind or _evident_kind(labels), labels)
+    labels = as_plain(labels)
+    label = ("label", kind or evident_kind(labels), labels)
     sample, _, skipped = usable_sample(_arrays(data, group, species, cell, pbc), units, by, label)
     options = Options(group=group, seed=seed, device=device, origin=origin, effort=effort)
     result = run_task(sample, sample.labels[0], options)
@@ -173,7 +173,7 @@ def shift_test(
     return replace(run_shift(train, met, options), warnings=[*skipped, *other_skipped])
 
 
-def _plain(values: Any) -> Any:
+def as_plain(values: Any) -> Any:
     """Tensors and pandas' columns and tables as NumPy arrays and lists."""
     if isinstance(values, torch.Tensor):
         values = values.detach().cpu()
@@ -181,9 +181,9 @@ def _plain(values: Any) -> Any:
     if values is None or isinstance(values, np.ndarray | bool):
         return values
     if hasattr(values, "isna") and values.ndim == 2:
-        return [_plain(line) for line in values.itertuples(index=False)]
+        return [as_plain(line) for line in values.itertuples(index=False)]
     try:
-        return [_plain(v) if isinstance(v, torch.Tensor) else _or_none(v) for v in values]
+        return [as_plain(v) if isinstance(v, torch.Tensor) else _or_none(v) for v in values]
     except TypeError:
         raise InputError(f"Give one value per row, not {values!r:.40}.") from None
 
@@ -194,7 +194,7 @@ def _or_none(value: Any) -> Any:
     return None if is_mark else value
 
 
-def _evident_kind(labels: Sequence[Any]) -> str:
+def evident_kind(labels: Sequence[Any]) -> str:
     if any(np.size(value) > 1 for value in labels):
         raise InputError(
             "Each label is an array; give kind= as scalar, vector, pseudovector, tensor or "
@@ -208,7 +208,7 @@ def _evident_kind(labels: Sequence[Any]) -> str:
 def _arrays(data: Any, group: Any, species: Any, cell: Any, pbc: Any) -> Arrays:
     if isinstance(group, MatrixGroup) and group.size == 1:
         raise InputError(f"The group {group.name!r} moves no row; give it two members or more.")
-    given = Arrays(_plain(data), group, _plain(species), _plain(cell), _plain(pbc))
+    given = Arrays(as_plain(data), group, as_plain(species), as_plain(cell), as_plain(pbc))
     if not len(given.data):
         raise InputError("There are no rows; give one array per row.")
     return given
@@ -230,7 +230,7 @@ def usable_sample(
     sample = Sample(
         rows,
         labels=(Label.from_rows(*label),) if label else (),
-        units=None if units is None else unit_ids(_plain(units)),
-        sources=None if by is None else source_names(_plain(by), "by"),
+        units=None if units is None else unit_ids(as_plain(units)),
+        sources=None if by is None else source_names(as_plain(by), "by"),
     )
     return skip_spoiled(sample, range(len(sample)))

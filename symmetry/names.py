@@ -25,6 +25,8 @@ POSITIONS = {
 PLACES = {"pos", "position", "positions", "coords", "coordinates", "xyz", "points", "vertices"}
 FRACTIONAL = {"frac", "fractional", "scaled", "reduced", "fract"}
 # These say nothing of the content, so the values must settle it.
+# The element that `symaudit repose` records of each row. It is no data, and stays as it is.
+APPLIED_POSE = re.compile(r"applied_pose(_\d+)?")
 VAGUE = {"input", "inputs", "data", "x", "pc", "pcd", "sample", "samples", "array", "arr0", "npy"}
 SPECIES = {
     *("atomicnumbers", "atomicnumber", "atomnumbers", "atomicnums", "numbers", "z", "atnum"),

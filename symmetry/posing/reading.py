@@ -36,6 +36,8 @@ class RowReading(RowSubject):
             return field.given
         if field.given and not self.reorders:
             return _REFUSALS[field.given]
+        if names.APPLIED_POSE.fullmatch(field.name):
+            return FieldKind.SCALAR
         is_image = isinstance(field.value, bytes) and grid_rank(field.alias) in (NAMED, OF_A_MASK)
         if is_image or is_file(field.value):
             return FieldKind.SCALAR if self.reorders else unturnable("a file that is not decoded")

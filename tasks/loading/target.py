@@ -34,7 +34,10 @@ class Target:
 
 @dataclass(frozen=True)
 class Origin:
-    """other_splits: within the files. reasons: for each role's column. unused: the others."""
+    """other_splits: within the files. reasons: for each role's column. unused: the others.
+
+    classes: those that a column declares, drawn or not.
+    """
 
     format: str
     files: list[str]
@@ -42,6 +45,7 @@ class Origin:
     reasons: dict[str, str]
     unused: list[str]
     first_row: Row
+    classes: dict[str, tuple[str, ...]]
 
 
 @dataclass(frozen=True)

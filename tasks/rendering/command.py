@@ -21,10 +21,10 @@ def repeat_command(report: Report) -> str:
     if dataset.location == "memory":
         return _python_call(given)
     source = f"./{dataset.source}" if dataset.source.startswith("-") else dataset.source
-    words = ["symaudit", command, _quote(source)]
+    words = ["symaudit", command, shell_word(source)]
     for name, value in given.items():
         if value is not None and command not in SETTINGS[name].not_for:
-            words += _flags(name, value)
+            words += flag_words(name, value)
     return " ".join(words)
 
 
@@ -42,17 +42,19 @@ def _listed(value: Any) -> Any:
     return value
 
 
-def _flags(name: str, value: Any) -> list[str]:
+def flag_words(name: str, value: Any) -> list[str]:
     if value is True:
         return [flag(name)]
     if not isinstance(value := _listed(value), list):
         value = [str(value)]
     elif SETTINGS[name].parse:
         value = [",".join(value)]
-    return [f"{flag(name)}{'=' if text.startswith('-') else ' '}{_quote(text)}" for text in value]
+    return [
+        f"{flag(name)}{'=' if text.startswith('-') else ' '}{shell_word(text)}" for text in value
+    ]
 
 
-def _quote(word: str) -> str:
+def shell_word(word: str) -> str:
     """Shell quoting that also spells out whatever could end a line, a code block or a comment."""
     if word.isprintable() and not set(word) & set("<`"):
         return shlex.quote(word)

@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 
 from ...symmetry.errors import InputError
+from ...symmetry.names import APPLIED_POSE
 from ...symmetry.posing.field_kinds import GRIDS, UNTURNED, FieldKind
 from ...symmetry.posing.random_pose import RandomPose
 from ..loading.columns.turning import ColumnTurning, find_turning
 from ..loading.errors import BadRowError
-from ..loading.formats.arrow import APPLIED_POSE
 from ..loading.formats.structure_text import dialect_of, parse_structure
 from ..loading.records import Column, Record, Row, names
 from ..loading.records.values import is_missing

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ..loading.options import DataOptions, names_in
-from ..rendering.command import _flags, _quote
+from ..rendering.command import flag_words, shell_word
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,8 @@ class Order:
             "columns": list(options.columns),
             "coordinates": options.coordinates,
         }
-        words = ["symaudit repose", _quote("./" * name.startswith("-") + name), "--out DIR"]
+        words = ["symaudit repose", shell_word("./" * name.startswith("-") + name), "--out DIR"]
         words += (
-            w for key, value in given.items() if value is not None for w in _flags(key, value)
+            w for key, value in given.items() if value is not None for w in flag_words(key, value)
         )
-        return " ".join([*words, *(f"--drop={_quote(each)}" for each in self.dropped)])
+        return " ".join([*words, *(f"--drop={shell_word(each)}" for each in self.dropped)])

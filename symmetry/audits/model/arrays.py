@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...arrays import _evident_kind, _plain
+from ...arrays import as_plain, evident_kind
 from ...columns import unit_ids
 from ...errors import InputError
 from ...groups.base import MatrixGroup
@@ -54,7 +54,7 @@ def model_test(
         batch_size: The most rows in one call of the model. Large rows come in smaller batches.
     """
     options = ModelOptions(kind=kind, group=group, seed=seed, batch_rows=batch_size)
-    rows, labels = _plain([rows] if _is_atoms(rows) else rows), _plain(labels)
+    rows, labels = as_plain([rows] if _is_atoms(rows) else rows), as_plain(labels)
     if rows is None or not len(rows):
         raise InputError("There are no rows; give one array, dict or Atoms per row.")
     if labels is not None and len(labels) != len(rows):
@@ -65,9 +65,9 @@ def model_test(
     given = Arrays(
         rows if structures is None else list(map(_record, structures)),
         group.lower() if isinstance(group, str) else group,
-        _plain(species),
-        _plain(cell),
-        _plain(pbc),
+        as_plain(species),
+        as_plain(cell),
+        as_plain(pbc),
         labels if options.kind == "atom-vector" else None,
     )
     sample, numbers, skipped = skip_spoiled(
@@ -86,7 +86,7 @@ def model_test(
 def _sample(
     inputs: ModelInputs, unpadded: Any, labels: Any, kind: str | None, units: Any
 ) -> Sample:
-    ids = None if units is None else unit_ids(_plain(units))
+    ids = None if units is None else unit_ids(as_plain(units))
     if labels is None or kind is None:
         return Sample(inputs, units=ids)
     label = Label.from_rows("label", kind, labels if unpadded is None else unpadded)
@@ -107,11 +107,11 @@ def _record(atoms: Any) -> dict[str, Any]:
 def _kind_of(labels: Sequence[Any], model: Any) -> str:
     """A calculator's properties differ in shape, unless a row has three atoms."""
     if not is_calculator(model):
-        return _evident_kind(labels)
+        return evident_kind(labels)
     shapes = [np.shape(label) for label in labels]
     if all(np.prod(shape) == 1 for shape in shapes):
         return "scalar"
     if set(shapes) == {(6,)}:
         return "tensor"
     is_per_atom = all(len(shape) == 2 for shape in shapes) and set(shapes) != {(3, 3)}
-    return "atom-vector" if is_per_atom else _evident_kind(labels)
+    return "atom-vector" if is_per_atom else evident_kind(labels)

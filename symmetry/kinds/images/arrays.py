@@ -21,13 +21,13 @@ def images_from(given: Arrays) -> tuple[Images, Any] | None:
     """None unless the group or the shape says that the rows are images."""
     named = given.group in PLANAR_GROUPS and np.ndim(given.data[0]) > 1
     unnamed = given.group is None and given.species is None and given.cell is None
-    if not (named or (unnamed and _look_like_images(given.data))):
+    if not (named or (unnamed and look_like_images(given.data))):
         return None
     images = (_channels_last(np.asarray(image)) for image in given.data)
     return Images.from_rows(images), given.atom_vectors
 
 
-def _look_like_images(rows: Any) -> bool:
+def look_like_images(rows: Any) -> bool:
     shape = np.shape(rows[0])
     if len(shape) != 2:
         return len(shape) == 3

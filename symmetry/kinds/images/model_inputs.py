@@ -13,7 +13,7 @@ from ...groups.phrases import PLANAR_GROUPS
 from ...posing.grids import first_axis
 from ..model_inputs import ModelInputs, Row
 from ..rows import Arrays
-from .arrays import _look_like_images
+from .arrays import look_like_images
 from .contents import contents_of
 from .data import pictures
 
@@ -33,7 +33,7 @@ class StoredImages(ModelInputs):
         shape = np.shape(given.data[0])
         if given.species is not None or given.cell is not None or shape[1:] in ((), (3,)):
             return None
-        if not (given.group in PLANAR_GROUPS if given.group else _look_like_images(given.data)):
+        if not (given.group in PLANAR_GROUPS if given.group else look_like_images(given.data)):
             return None
         return cls.from_records([{"image": image} for image in given.data], given)
 

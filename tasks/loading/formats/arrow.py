@@ -1,7 +1,6 @@
 """Arrow and Parquet data as columns and records."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -13,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from ....symmetry.names import APPLIED_POSE
 from ..containers.files import DataFile, HeadEnded
 from ..errors import reading
 from ..limits import MAX_SWELLING, check_unpacked
@@ -25,8 +25,6 @@ from .piece import Piece
 TAIL_BYTES = 4096
 # A copy by `symaudit repose` keeps here the roles that the original's format declared, by column.
 ROLES_KEY = b"symaudit.roles"
-# Its column of the elements that were applied, which is a note on the rows and no part of them.
-APPLIED_POSE = re.compile(r"applied_pose(_\d+)?")
 # Parquet packs a run of equal values into a few bytes, and masks and padding have long runs.
 _MOST_VALUES_PER_BYTE = 1000
 _OTHER_MEDIA = ("Audio", "Video", "Pdf", "Mesh")

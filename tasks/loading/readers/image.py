@@ -70,7 +70,7 @@ class ImageReader(Reader):
             value = file.read()
         elif isinstance(value, str) and not value.lstrip("[ ")[:1].isdigit():
             raise BadRowError(f"names an image that is not in the dataset, {value[:60]!r}")
-        contents = (_decode if isinstance(value, bytes) else self._from_array)(value, side)
+        contents = (decode_image if isinstance(value, bytes) else self._from_array)(value, side)
         if not contents.is_finite:
             raise BadRowError("has a pixel that is not finite")
         return contents
@@ -108,7 +108,7 @@ def _looks_like_image(array: NDArray[Any]) -> bool:
     return array.ndim == 2 and sides[0] >= 8 and (sides[0] == sides[1] or array.dtype == "uint8")
 
 
-def _decode(data: bytes, side: int) -> Contents:
+def decode_image(data: bytes, side: int) -> Contents:
     try:
         with warnings.catch_warnings(action="ignore"):
             image = open_picture(data)

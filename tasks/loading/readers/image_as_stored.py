@@ -15,7 +15,7 @@ from ..columns.reader import Assembly, Reading
 from ..records import Row
 from ..records.pictures import open_picture
 from ..records.values import as_numbers
-from .image import ImageReader, _decode
+from .image import ImageReader, decode_image
 
 
 class WholeImageReader(ImageReader):
@@ -34,7 +34,7 @@ class _WholeImages(Assembly):
         # Read once, since the file may be a download.
         value = file.read() if file else path_or_value(field, row)
         if isinstance(value, bytes):
-            _decode(value, 1)  # refuses a file that is broken or too large
+            decode_image(value, 1)  # refuses a file that is broken or too large
             self.rows.append(partial(_from_file, value))
         else:
             self.reader.read(row, self.probe)

@@ -13,7 +13,7 @@ from ..errors import BadRowError
 from ..limits import MAX_SAMPLE_POINTS, check_limit
 from ..records import Row
 from .positions import PositionsReader
-from .positions.assembly import CloudAssembly, _check
+from .positions.assembly import CloudAssembly, check_structure
 
 # It advises an audit to take another group, while a model can be turned from any pose.
 _FOR_AN_AUDIT = "planar"
@@ -33,7 +33,7 @@ class _WholeClouds(CloudAssembly):
         vars(self).update(vars(unused))
 
     def add(self, row: Row) -> None:
-        _check(structure := replace(self._read(row), oriented=True))
+        check_structure(structure := replace(self._read(row), oriented=True))
         if self.structures and (structure.species is None) != (self.structures[0].species is None):
             raise BadRowError("has elements where the rows before it have none, or the reverse")
         if self._wanted:

@@ -8,9 +8,8 @@ from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from itertools import chain
-from numbers import Number
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +21,8 @@ from ..formats import Format, Pending, Stretch
 from ..formats.mates import mate_columns
 from ..formats.piece import Piece
 from ..limits import ROWS_HELD, LimitError
-from ..records import DECLARED, Column, ColumnKind, Declaration, Record, Row
+from ..records import Column, Row
+from ..records.columns import learn_columns
 from ..records.names import is_geometry
 from .folders import Describe
 from .pieces import plan_pieces
@@ -30,9 +30,6 @@ from .table import Draw, Request, budget_caveat, no_rows, over_budget
 
 # If none of this many can be parsed, the files are not what their names say.
 _ROWS_TO_GIVE_UP_AFTER = 256
-# A column is of the richest kind that one of its values has.
-_RICHNESS: dict[ColumnKind, int] = {"other": 0, "number": 1, "text": 2, "array": 3, "image": 4}
-_NOTHING_DECLARED = Declaration({})
 
 
 class _Part(NamedTuple):
@@ -92,20 +89,9 @@ class FileTable:
         if self._format.access == "single":
             parts = ahead(lambda part: list(self._rows(*part)), self._parts, self._threads)
         for row in chain.from_iterable(parts):
-            self._learn_columns(row.values)
+            notes = learn_columns(self.columns, row.values, self._declared)
+            self._draw.caveats.extend(set(notes).difference(self._draw.caveats))
             yield row
-
-    def _learn_columns(self, values: Record) -> None:
-        stated: Declaration = values.pop(DECLARED, _NOTHING_DECLARED)
-        if stated.notes:
-            self._draw.caveats.extend(set(stated.notes).difference(self._draw.caveats))
-        for name, value in values.items():
-            kind, known = _kind(type(value)), self.columns.get(name)  # type: ignore[arg-type]
-            if known is None or _RICHNESS[kind] > _RICHNESS[known.kind]:
-                role = next((role for role, column in stated.roles.items() if column == name), None)
-                card = self._declared.get(name, Column(kind))
-                kind = "image" if card.kind == "image" else kind
-                self.columns[name] = Column(kind, card.classes or stated.classes.get(name), role)
 
     def _plan(self, given: Sequence[Piece], request: Request) -> tuple[list[_Part], Draw]:
         plan = plan_pieces(given, self._format, request, self._count)
@@ -183,14 +169,3 @@ class FileTable:
                     raise
                 problem = f"is cut off or is not valid {self._format.name} ({brief(error)})"
             yield Row(start + place, cluster, where, values, problem, path)
-
-
-@cache
-def _kind(stored: type) -> ColumnKind:
-    if issubclass(stored, list | tuple | np.ndarray):
-        return "array"
-    if issubclass(stored, Number | np.bool_):
-        return "number"
-    if issubclass(stored, bytes | dict):
-        return "image"
-    return "text" if issubclass(stored, str) else "other"

@@ -49,7 +49,7 @@ class CloudAssembly(Assembly):
         self._points = self._thinned = 0
 
     def add(self, row: Row) -> None:
-        _check(structure := self._read(row))
+        check_structure(structure := self._read(row))
         if self.structures and structure.oriented != self.structures[0].oriented:
             raise BadRowError("is in another text format than the rows before it")
         if self._wanted:
@@ -126,7 +126,7 @@ def _spelled(values: list[Any]) -> list[str]:
     return [spelled[value] for value in values]
 
 
-def _check(structure: Structure) -> None:
+def check_structure(structure: Structure) -> None:
     positions = structure.positions
     if not len(positions):
         raise BadRowError("has no points")

@@ -22,7 +22,7 @@ class Target:
     """
 
     source: str
-    location: Literal["hub", "folder", "file"]
+    location: Literal["hub", "folder", "file", "memory"]
     config: str
     split: str
     revision: str | None

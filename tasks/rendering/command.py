@@ -50,7 +50,7 @@ def flag_words(name: str, value: Any) -> list[str]:
     elif SETTINGS[name].parse:
         value = [",".join(value)]
     return [
-        f"{flag(name)}{'=' if text.startswith('-') else ' '}{shell_word(text)}" for text in value
+        flag(name) + ("=" if text.startswith("-") else " ") + shell_word(text) for text in value
     ]
 
 

@@ -22,7 +22,7 @@ class Address:
     """A source, with the revision, config and split if its URL names them."""
 
     source: str
-    location: Literal["hub", "folder", "file"]
+    location: Literal["hub", "folder", "file", "memory"]
     revision: str | None = None
     config: str | None = None
     split: str | None = None

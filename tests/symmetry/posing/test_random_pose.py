@@ -459,3 +459,10 @@ def test_rows_of_any_names_and_shapes_are_posed_or_refused_with_a_reason():
 def test_bad_input_is_one_clear_error(group, options, row, message):
     with pytest.raises(InputError, match=message):
         RandomPose(group, **options)(row)
+
+
+def test_the_element_that_a_copy_records_is_left_alone():
+    row = {"positions": np.ones((5, 3)), "applied_pose": np.eye(3), "applied_pose_2": np.eye(3)}
+    posed = RandomPose("so3", seed=0)(row)
+    assert not np.allclose(posed["positions"], 1)
+    assert all(np.array_equal(posed[name], np.eye(3)) for name in list(row)[1:])

@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from ...symmetry.sample import Sample
     from .records import Row
 
+Location = Literal["hub", "folder", "file", "memory"]
+
 
 @dataclass(frozen=True)
 class Target:
@@ -22,7 +24,7 @@ class Target:
     """
 
     source: str
-    location: Literal["hub", "folder", "file", "memory"]
+    location: Location
     config: str
     split: str
     revision: str | None

@@ -6,12 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Literal
 from urllib.parse import unquote
 
 from ....symmetry.errors import InputError
 from ...runtime.names import as_path, as_text
 from ..formats import format_of
+from ..target import Location
 
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _VIEWER = re.compile(r"(.*/datasets/[^/]+/[^/]+)/viewer(?:/([^/]+))?(?:/([^/]+))?")
@@ -22,7 +22,7 @@ class Address:
     """A source, with the revision, config and split if its URL names them."""
 
     source: str
-    location: Literal["hub", "folder", "file", "memory"]
+    location: Location
     revision: str | None = None
     config: str | None = None
     split: str | None = None

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from ....symmetry.errors import InputError
 from ...runtime.claims import scratch_folder
@@ -13,6 +12,7 @@ from ..containers.files import DataFile
 from ..containers.folder import list_folder
 from ..containers.hub import list_repo
 from ..errors import listed
+from ..target import Location
 from .address import Address
 
 
@@ -21,7 +21,7 @@ class Listing:
     """Every file of a source, by path, in order. `scratch` lasts as long as the listing."""
 
     source: str
-    location: Literal["hub", "folder", "file"]
+    location: Location
     revision: str | None
     files: dict[str, DataFile]
     scratch: Path

@@ -19,6 +19,7 @@ def audit_data(data: Any, *, settings: Settings = DEFAULT_SETTINGS) -> Report:
             several of these by the names of their splits, as in a `DatasetDict`.
         settings: What to audit and how, as for `audit`.
     """
+    settings = Settings.model_validate(settings)  # a flow takes a dict too
     settings.check()
     with configured_imports():
         sample, uncached = GivenSample.of(data, settings.data_options()), Cache(None)

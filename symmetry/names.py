@@ -106,3 +106,8 @@ def _is_compound(head: str, last: str) -> bool:
     """Whether a dot joins two words of one name, as R writes them, or a component to its vector."""
     joined = (head + last).replace(".", "").lower()
     return last.lower() in ("x", "y", "z", "id", "index") or joined in SPECIES | CELLS | ATOM_COUNTS
+
+
+def of_items(count: int) -> list[str]:
+    """For a row that is a tuple. By torch's custom, the input comes first and the label last."""
+    return ["data", *(f"item{place}" for place in range(1, count - 1)), "label"][:count]

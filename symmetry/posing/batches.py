@@ -57,6 +57,21 @@ def known_to_be_batched(given: Any) -> bool | None:
     return _BATCHED_BY_TYPE.get(type(given).__name__)
 
 
+def is_collated(given: Any, dimension: int) -> bool:
+    """Whether a list is the [inputs, labels] that a DataLoader makes of tuples, and not of rows."""
+    if not (isinstance(given, list) and given[1:] and is_tensor(given[0]) and given[0].ndim):
+        return False
+    shape = tuple(given[0].shape)
+    if not all(is_sequence(item) and len(item) == shape[0] for item in given):
+        return False
+    if any(getattr(item, "ndim", None) != len(shape) for item in given):
+        return True
+    if dimension == len(shape) == 3:
+        return shape[2] <= _MOST_POINT_VALUES < shape[1] or shape[2] == 3  # else they are volumes
+    has_channels = min(shape[0], shape[-1]) <= MOST_CHANNELS
+    return len(shape) > dimension + has_channels
+
+
 def stacked_batch(values: Values, count: int) -> Batch:
     """What has another length is shared by all the rows, and so cannot change."""
     split = {name for name, it in values.items() if is_sequence(it) and len(it) == count}

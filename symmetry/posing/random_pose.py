@@ -6,10 +6,19 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import names
 from ..errors import InputError, unknown_name
 from ..groups.exact import ExactGroup
 from ..groups.phrases import listed
-from .batches import Values, graph_batch, graphs_in, known_to_be_batched, rows_in, stacked_batch
+from .batches import (
+    Values,
+    graph_batch,
+    graphs_in,
+    is_collated,
+    known_to_be_batched,
+    rows_in,
+    stacked_batch,
+)
 from .containers import is_record, values_of, with_values
 from .field_kinds import FieldKind, field_kind
 from .fields import fields_of
@@ -124,8 +133,9 @@ class RandomPose:
         """A bare array or image is the data, and so is the first item of a tuple."""
         if is_record(row):
             return row
-        if isinstance(row, tuple) and row and not isinstance(row[0], tuple | int | float):
-            return {"data" if not n else f"item {n}": item for n, item in enumerate(row)}
+        is_tuple = isinstance(row, tuple) and row and not isinstance(row[0], tuple | int | float)
+        if is_tuple or is_collated(row, self._group.dimension or 3):
+            return dict(zip(names.of_items(len(row)), row, strict=True))
         if is_sequence(row) or is_picture(row) or is_scan(row):
             return {"data": row}
         raise InputError(
@@ -147,7 +157,7 @@ class RandomPose:
         made = with_values(named, self._changes(values_of(named), choose, batched))
         if named is row:
             return made
-        return made["data"] if named["data"] is row else tuple(made.values())
+        return made["data"] if named["data"] is row else _as_items(row, made)
 
     def _changes(self, values: Values, choose: _Choose, batched: bool | None) -> dict[str, Any]:
         if batched is False:
@@ -189,6 +199,10 @@ class RandomPose:
         if reading.reorders:
             return reorder_row(reading, element)
         return turn_row(reading, element, self._origin == "centroid")
+
+
+def _as_items(row: Any, made: Values) -> Any:
+    return list(made.values()) if isinstance(row, list) else tuple(made.values())
 
 
 def _has_no_data(reading: RowReading) -> bool:

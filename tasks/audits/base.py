@@ -70,6 +70,7 @@ class SymmetryTest(ABC, Generic[R]):
     result: type[R]
     many = False  # whether the report holds a list of results
     selectable = True
+    often_applies = True  # if not, an audit does not say why the test was left out
     has_figures = False  # whether the report's `portrait` was drawn from its results
     options: type[Options] = Options  # a subclass declares settings of the test's own
     answers: Mapping[str, Answer]  # by verdict

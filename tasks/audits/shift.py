@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from ...symmetry.audits.advice import poses_met
-from ...symmetry.audits.shift.results import ShiftResult, ShiftVerdict
+from ...symmetry.audits.shift.results import Rival, ShiftResult, ShiftVerdict
 from ...symmetry.learning.progress import Progress
 from ...symmetry.options import Options, setting
 from ..drawing import formats, plots
@@ -47,14 +47,15 @@ class ShiftTest(SymmetryTest[ShiftResult]):
     name = key = "shift"
     result, many, options = ShiftResult, True, ShiftOptions
     answers, grades = _ANSWERS, _GRADES
+    often_applies = False
     needs = "rows to compare {name} with; give --against SPLIT|SOURCE"
     legend = (
         "The gap is how much more often a classifier of the training poses picks a row as stored, "
-        "over a changed copy, in unseen training rows than in the compared rows; 0 is no shift."
+        "over a rival, in unseen training rows than in the compared rows; 0 is no shift."
     )
 
     def obstacle(self, audit: "Audit") -> str | None:
-        return None if audit.others else "no split to compare with; --against names other rows"
+        return None if audit.others else "no readable test split; --against names other rows"
 
     def run(self, audit: "Audit") -> list[ShiftResult]:
         return [
@@ -120,6 +121,10 @@ class ShiftTest(SymmetryTest[ShiftResult]):
             'approximate. "No other poses detected" is said only if it finds a shift planted in '
             "the same rows. It speaks for data like the compared rows alone."
         ]
+
+    def rival(self, result: ShiftResult, report: "Report") -> str:
+        is_random = result.rival == Rival.RANDOM
+        return vocabulary.phrases(report).done if is_random else formats.short_name(result.rival)
 
     def chart(self, report: "Report", width: int) -> str | None:
         rows = [

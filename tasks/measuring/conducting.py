@@ -27,7 +27,7 @@ def conduct(audit: Audit, first: Sequence[SymmetryTest] = ()) -> Audit:
             audit.results |= test.holding(test.run(audit))
         elif len(tests) == 1:
             raise InputError(f"{audit.name} has {obstacle}. Mend that, or choose other --tests.")
-        else:
+        elif test.often_applies:
             terminal.say(f"{audit.name}: no {test.name} test, as there is {obstacle}.")
     if audit.units is None:
         notes, audit.units = audit.run(tests[0], storage_notes)

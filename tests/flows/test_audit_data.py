@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from collections import namedtuple
+from dataclasses import make_dataclass
 
 import datasets
 import numpy as np
@@ -87,6 +88,10 @@ HOLDERS = {
     "graphs": lambda: Indexed(lambda index: Graph(ROWS[index])),
     "named tuples": lambda: [namedtuple("Row", row)(**row) for row in ROWS],
     "columns": lambda: COLUMNS,
+    "Series": lambda: dict(pd.DataFrame(COLUMNS, index=range(299, -1, -1)).items()),
+    "an id as index": lambda: by_atom().set_index("molecule_id"),
+    "a column named test": lambda: COLUMNS | {"test": [False] * 300},
+    "dataclasses": lambda: [make_dataclass("Row", row)(**row) for row in ROWS],
     "Arrow": lambda: pa.table(COLUMNS),
     "generator": lambda: iter(ROWS),
     "stream": lambda: datasets.Dataset.from_dict(COLUMNS).to_iterable_dataset(),
@@ -122,11 +127,20 @@ def test_pictures_are_the_same_however_they_are_held(tmp_path):
         of_paths.with_transform(lambda batch: batch),
         Indexed(lambda index: (Image.open(paths[index]), CLASSES[index]), 40),
         torch.utils.data.TensorDataset(*tensors),
+        [list(pair) for pair in zip(PIXELS, CLASSES, strict=True)],
     ):
         sample = read(held).sample
         assert np.allclose(sample.data.pixels[:, 0], np.array(PIXELS) / 255, atol=1e-6)
         assert sample.labels[0].values.tolist() == CLASSES
     assert read(of_paths).sample.labels[0].classes == ("a", "b")
+
+
+def test_the_printed_call_fits_tuples():
+    pairs = [(row, 2 * row) for row in MOLECULES.data[:20]]
+    fields = read(pairs, labels=["label:atom-vector"]).turning
+    positions, forces = RandomPose("so3", fields=fields)(pairs[0])
+    assert np.allclose(2 * positions, forces)
+    assert not np.allclose(positions, pairs[0][0])
 
 
 def test_only_the_sample_is_read_and_an_endless_stream_is_cut():
@@ -142,6 +156,8 @@ def test_only_the_sample_is_read_and_an_endless_stream_is_cut():
     ("data", "message"),
     [
         ("owner/name", "give a path or a Hub id to `audit`"),
+        (atoms_of(ROWS[0]), "one structure"),
+        ((PIXELS, CLASSES), "each input with its label"),
         ([], "There are no rows"),
         (3, "no set of rows"),
         (torch.utils.data.DataLoader(ROWS), "give its .dataset"),

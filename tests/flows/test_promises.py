@@ -37,7 +37,9 @@ def test_an_old_command_still_writes_every_key_and_name(audit, symaudit, hub, ml
     old_report, old_run = release.report_json(audit), release.mlflow_run(audit)
     report = symaudit(*old_run["command"].split(), "--json").report
     assert key_paths(old_report) - key_paths(report) == set()
-    assert lost(old_report["settings"], report["settings"]) == []
+    # By default all tests run, and later ones follow those of that release.
+    tests = report["settings"]["tests"][: len(old_report["settings"]["tests"])]
+    assert lost(old_report["settings"], report["settings"] | {"tests": tests}) == []
     # Otherwise no old report could be published, and every watch would audit everything again.
     assert report["dataset"]["fingerprint"] == old_report["dataset"]["fingerprint"]
 

@@ -1,5 +1,7 @@
 """The shift test tells other poses from other contents."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -59,6 +61,19 @@ def test_the_turn_that_is_named_brings_the_rows_back():
     train, other = cases.quarter_turned(cases.alike)(MOLECULES, 450, 0)
     back = np.tile(compared(train, other).turn, (len(other), 1, 1))
     assert compared(train, other.rotated(back)).verdict == "same"
+
+
+def test_a_tidy_pose_of_another_convention_is_a_shift():
+    frames = MOLECULES[np.array([0])].copied(600, 0.02, 0)[0]
+    train, other = cases.alike(frames, 300, 0)
+    tilt = np.tile(Rotation.from_euler("x", 15, degrees=True).as_matrix(), (300, 1, 1))
+    assert compared(train, other).verdict == "same"
+    assert compared(train, other.rotated(tilt)).verdict == "shifted"
+
+    train, other = cases.alike(MOLECULES, 450, 0)
+    backwards = replace(other.changed(np.flipud), species=list(map(np.flip, other.species)))
+    result = compared(train, backwards, group="permutation")
+    assert (result.verdict, result.rival, result.turn) == ("shifted", "reversed", None)
 
 
 def test_a_turn_that_training_covers_is_no_shift():

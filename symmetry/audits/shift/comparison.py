@@ -18,7 +18,7 @@ from ..measures.verdicts import planted_poses
 from .contents import contents_apart
 from .contests import Jury, inverses_among, rival_turns
 from .evidence import RANDOM, Evidence
-from .results import ShiftResult, ShiftVerdict
+from .results import Rival, ShiftResult, ShiftVerdict
 from .sets import TwoSets
 from .weighing import NEGLIGIBLE, Weighing
 
@@ -94,18 +94,24 @@ def run_shift(
     sets = TwoSets.of(train, other, options)
     comparison = _Comparison(sets, Seed(options.seed) / "shift", progress)
     weighing, evidence = comparison.weighing, comparison.weighing.evidence
-    reason = None if weighing.found else comparison.obstacle()
+    p_value = min(*weighing.p_values, weighing.p_value_among_peers())
+    reason = None if p_value <= ALPHA else comparison.obstacle()
     verdict = ShiftVerdict.INCONCLUSIVE if reason else ShiftVerdict.SAME
-    verdict, rival = ShiftVerdict.SHIFTED if weighing.found else verdict, weighing.shown
+    verdict = ShiftVerdict.SHIFTED if p_value <= ALPHA else verdict
+    shown, turn = weighing.shown, comparison.turns[weighing.shown]
+    rival = Rival.RANDOM if shown == RANDOM else Rival.TURN if turn.ndim > 1 else Rival.REVERSED
+    if p_value <= ALPHA and not weighing.found:
+        evidence, rival = evidence.among_peers, Rival.PEER
     progress(1)
     return ShiftResult(
-        *evidence.gap(rival),
-        p_value=min(weighing.p_values),
+        *evidence.gap(shown),
+        p_value=p_value,
         verdict=verdict,
         reason=reason,
-        train_wins=float(1 + evidence.own[:, rival].mean()) / 2,
-        other_wins=float(1 + evidence.other[:, rival].mean()) / 2,
-        turn=None if rival == RANDOM else (comparison.turns[rival] + 0.0).tolist(),
+        rival=rival,
+        train_wins=float(1 + evidence.own[:, shown].mean()) / 2,
+        other_wins=float(1 + evidence.other[:, shown].mean()) / 2,
+        turn=(turn + 0.0).tolist() if rival == Rival.TURN else None,
         covered=verdict == ShiftVerdict.SAME and weighing.is_narrower,
         contents=weighing.contents,
         rows=int((~sets.is_train).sum()),

@@ -29,11 +29,13 @@ _MOST_TURNS = 48
 class Contests:
     """leads: (rows, rivals) for the rows `index`, from 1 where the stored pose wins to -1.
 
-    Rival 0 is a random pose, and the others follow the `rival_turns`.
+    Rival 0 is a random pose, and the others follow the `rival_turns`. `standings` are (rows,) leads
+    over the held-out rows of the jury's own set, as stored.
     """
 
     index: Ids
     leads: NDArray[np.float64]
+    standings: NDArray[np.float64]
     cross_fitted: bool
 
 
@@ -42,6 +44,7 @@ class Jury:
     """The scorers that learned from the rows `taught`, each with the rows that it may judge."""
 
     experiment: Experiment
+    taught: NDArray[np.bool_]
     scorers: list[tuple[Scorer, Ids]]
 
     @classmethod
@@ -77,13 +80,14 @@ class Jury:
             ]
             scorer = fit(problem, train, check, seed / number, step)
             scorers.append((scorer, np.concatenate(judged)))
-        return cls(experiment, scorers)
+        return cls(experiment, taught, scorers)
 
     def contests(self, turns: Tensor, seed: Seed, poses: Tensor | None = None) -> Contests:
         """`poses` replace the stored poses."""
         rows, units = self.experiment.rows, self.experiment.units
         problem = Discrimination(self.experiment.learner, rows.group, poses)
         is_whole, tables = rows.group.whole(rows.device) is not None, []
+        standings = []
         # The rows of one unit share their draws, as they share their pose.
         drawn = rows.group.drawn_orbits(int(units.max()) + 1, _DRAWS, seed.on(rows.device))[:, 1:]
         for scorer, judged in self.scorers:
@@ -92,11 +96,14 @@ class Jury:
             elements = elements if is_whole else torch.cat([elements, drawn[ids]], 1)
             seen = problem.encoded(index, problem.posed(index, elements))
             tables.append(scorer.score(index, seen).cpu().numpy())
+            stored = tables[-1][:, 0]
+            standings.append(np.sign(stored[:, None] - stored[self.taught[judged]]).mean(1))
         logits = np.concatenate(tables)
         leads = np.sign(logits[:, :1] - logits).astype(float)
         leads[:, 0] = leads[:, 0 if is_whole else len(turns) :].mean(1)
         index_of_all = np.concatenate([judged for _, judged in self.scorers])
-        return Contests(index_of_all, leads[:, : len(turns)], len(self.scorers) > 1)
+        standing = np.concatenate(standings).astype(float)
+        return Contests(index_of_all, leads[:, : len(turns)], standing, len(self.scorers) > 1)
 
 
 def rival_turns(group: Group, device: torch.device) -> Tensor:
@@ -107,10 +114,11 @@ def rival_turns(group: Group, device: torch.device) -> Tensor:
         turns = usual_turns(group, device)
         if len(turns) <= _MOST_TURNS:
             return turns
-    return group.identity(device)[None]
+    identity = group.identity(device)
+    return identity[None] if identity.ndim > 1 else torch.stack([identity, identity.flip(0)])
 
 
 def inverses_among(turns: Tensor) -> Ids:
-    if len(turns) == 1:
-        return np.zeros(1, np.int64)
+    if turns.ndim < 3:  # an order that is reversed twice is as it was
+        return np.arange(len(turns))
     return (turns[:, None] - turns.mT).abs().amax((2, 3)).argmin(1).cpu().numpy()

@@ -1,6 +1,6 @@
 """From contests to evidence that one set lies outside the poses which a jury learned."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -72,10 +72,20 @@ class Evidence:
             and self._p_value(spans, None, rival) <= ALPHA
         ]
 
+    @cached_property
+    def among_peers(self) -> "Evidence":
+        """With the own rows as the only rival. Any tidy pose beats a random one, but not them."""
+        contests = replace(self.contests, leads=self.contests.standings[:, None])
+        return replace(self, contests=contests, inverses=self.inverses[:1])
+
     def p_value(self, rival: int, allowed: float) -> float:
         """Of a loss no larger than `allowed`."""
         own = self.own[:, rival] - allowed * self.spans[:, rival]
         return self._p_value(own, self.other[:, rival], rival)
+
+    def p_value_of_gap(self, allowed: float) -> float:
+        """Of a lead over the first rival that is no more than `allowed` below the own set's."""
+        return self._p_value(self.own[:, 0] - allowed, self.other[:, 0], 0)
 
     def p_value_of_defeat(self, rival: int) -> float:
         """Of the other set doing no worse than a draw against this rival."""

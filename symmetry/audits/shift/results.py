@@ -16,14 +16,22 @@ class ShiftVerdict(StrEnum):
     INCONCLUSIVE = "inconclusive"
 
 
+class Rival(StrEnum):
+    RANDOM = "random"
+    TURN = "turn"
+    REVERSED = "reversed"
+    PEER = "training row"
+
+
 @dataclass(frozen=True)
 class ShiftResult(Result):
     """Do other rows, such as a test split, come in the poses of the training rows?
 
-    A scorer learns the training poses, and picks between a row as stored and a rival copy. It
+    A scorer learns the training poses, and picks between a row as stored and a rival. It
     picks the stored one for the share `train_wins` of the held-out training rows, and `other_wins`
-    of the others. `gap` is their difference, with its 95% interval; 0 is no shift. The rival is in
-    a random pose, unless a `turn` tells more. Where that matrix mostly wins, it undoes the shift.
+    of the others. `gap` is their difference, with its 95% interval; 0 is no shift. The `rival` is
+    the row in a random pose, or what tells more: the row under a `turn`, the row with its atoms
+    reversed, or a training row. Where a turn mostly wins, it undoes the shift.
 
     `verdict` is same, shifted or inconclusive, and `reason` says why when it is inconclusive.
     `covered`: the others keep to a part of the training poses, which is harmless and so `same`.
@@ -38,6 +46,7 @@ class ShiftResult(Result):
     p_value: float | None
     verdict: str
     reason: str | None = None
+    rival: str = Rival.RANDOM.value
     train_wins: float | None = None
     other_wins: float | None = None
     turn: list[list[float]] | None = None

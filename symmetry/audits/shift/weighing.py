@@ -21,6 +21,9 @@ _BEYOND_CONTENTS = 0.6
 _ONE_TURN = 0.75
 # A loss from which `same` is not said, whatever its cause; and a smaller one that both juries see.
 _DOUBTFUL, _DOUBTFUL_TO_BOTH = 0.5, 0.2
+# Other rows that score below three in four training rows, or two in three for a doubt. A scorer's
+# logit also hangs on contents that no classifier here sees, so these are far from 0.
+_BELOW_PEERS, _DOUBTFUL_AMONG_PEERS = 0.5, 0.3
 # Doubt needs less evidence than a claim.
 _DOUBT_LEVEL = 0.05
 
@@ -87,6 +90,11 @@ class Weighing:
         turns = map(self._p_value_of_turn, range(1, len(self.evidence.inverses)))
         return [self._p_value_of_spread(self.evidence, self.mirrored), *turns]
 
+    def p_value_among_peers(self, least: float = _BELOW_PEERS) -> float:
+        if RANDOM not in self.evidence.rivals or self.is_narrower:
+            return 1.0
+        return self.evidence.among_peers.p_value_of_gap(least + _PER_CONTENTS * self.contents)
+
     @property
     def found(self) -> list[int]:
         return [rival for rival, p_value in enumerate(self.p_values) if p_value <= ALPHA]
@@ -111,7 +119,8 @@ class Weighing:
         lost = (rival for rival, limit in limits.items() if evidence.losses[rival] > limit)
         p_values = [evidence.p_value(rival, 0) for rival in lost]
         p_values += map(self._p_value_of_swap, range(1, len(evidence.inverses)))
-        return min(p_values, default=1) <= _DOUBT_LEVEL
+        p_values.append(self.p_value_among_peers(_DOUBTFUL_AMONG_PEERS))
+        return min(p_values) <= _DOUBT_LEVEL
 
 
 def _disorder(evidence: Evidence, second: Evidence) -> float:

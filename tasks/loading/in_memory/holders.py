@@ -7,6 +7,7 @@ from numbers import Number
 from os import PathLike
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from ....symmetry.errors import InputError
@@ -29,10 +30,11 @@ class Holder:
 
 
 def splits_of(data: Any) -> dict[str, Any]:
-    """A mapping is one of splits if it has a split's name or holds datasets; else of columns."""
-    if isinstance(data, Mapping) and any(
-        split_in(str(name)) == str(name).lower() or hasattr(part, "features")
-        for name, part in data.items()
+    """A mapping is one of splits if it holds sets of rows, and else one of columns."""
+    if isinstance(data, Mapping) and (
+        all(split_in(str(name)) for name in data)
+        or any(hasattr(part, "features") or hasattr(part, "columns") for part in data.values())
+        or ("train" in data and not np.isscalar(next(iter(data["train"]), 0)))
     ):
         return {str(name): part for name, part in data.items()}
     return {"train": data}
@@ -42,12 +44,16 @@ def holder_of(data: Any, most: int) -> Holder:
     """Of a stream, only the first `most` rows are taken."""
     if isinstance(data, str | bytes | PathLike):
         raise InputError("audit_data takes rows; give a path or a Hub id to `audit` instead.")
+    if hasattr(data, "get_atomic_numbers"):
+        raise InputError("That is one structure; give a list of them.")
+    if isinstance(data, tuple) and len(data) == 2:
+        raise InputError("Give each input with its label, as in list(zip(inputs, labels)).")
     holder = _holder_of(data, most)
     if not holder.count:
         raise InputError("There are no rows; give a dataset, a DataFrame or a list of rows.")
     [first] = holder.read([0])
     place = point_columns(first)
-    if place and all(isinstance(first[name], Number) for name in place):
+    if place and all(isinstance(first[name], Number | None) for name in place):
         return _gathered(holder, list(first))
     return holder
 
@@ -64,6 +70,8 @@ def _holder_of(data: Any, most: int) -> Holder:
             len(data), _from_arrow(data.take), columns_of(data.schema, data.schema.metadata)
         )
     if hasattr(data, "iloc") and data.ndim == 2:
+        # An index with a name of its own is a column too, such as the id of a structure.
+        data = data.reset_index([it for it in data.index.names if it and it not in data.columns])
         return Holder(len(data), lambda at: map(record_of, data.iloc[at].to_dict("records")))
     if isinstance(data, Mapping):
         return _from_columns(data)
@@ -108,6 +116,7 @@ def _from_columns(columns: Mapping[Any, Any]) -> Holder:
     lengths = {name: len(it) if hasattr(it, "__len__") else None for name, it in columns.items()}
     if len(counts := set(lengths.values())) != 1 or not (count := counts.pop()):
         raise InputError(f"Give each column one value per row; their lengths are {lengths}.")
+    columns = {name: getattr(it, "iloc", it) for name, it in columns.items()}  # by place, not label
     return Holder(
         count, lambda at: (record_of({n: it[row] for n, it in columns.items()}) for row in at)
     )

@@ -1,13 +1,15 @@
 """One row of a program's data as a record: named numbers, texts, arrays and pictures."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, is_dataclass
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
 from ....symmetry.columns import is_absent
+from ....symmetry.names import of_items
 from ..formats.atoms import atoms_record
 from ..formats.objects import flatten
 from ..records import Record
@@ -20,18 +22,19 @@ def record_of(row: Any) -> Record:
         row = row._asdict()
     elif hasattr(row, "to_dict"):  # as a graph of PyTorch Geometric has
         row = row.to_dict()
+    elif is_dataclass(row):
+        row = {each.name: getattr(row, each.name) for each in fields(row)}
     if isinstance(row, Mapping):
         return _by_name(row)
-    return _by_place(row if isinstance(row, tuple) else (row,))
+    # The items of a list that is one array are numbers or lists themselves.
+    has_items = isinstance(row, list) and len(set(map(type, row))) > 1 and not np.isscalar(row[0])
+    return _by_place(row if isinstance(row, tuple) or has_items else (row,))
 
 
-def _by_place(parts: tuple[Any, ...]) -> Record:
-    """By torch's custom, the input comes first and the label last."""
+def _by_place(parts: Sequence[Any]) -> Record:
     record: Record = {}
-    for place, part in enumerate(parts):
-        name = "label" if place == len(parts) - 1 else f"item{place}"
-        if place == 0:
-            name = "image" if isinstance(part, Image.Image) else "data"
+    for name, part in zip(of_items(len(parts)), parts, strict=True):
+        name = "image" if name == "data" and isinstance(part, Image.Image) else name
         has_names = isinstance(part, Mapping) or hasattr(part, "to_dict")
         record |= record_of(part) if has_names else _by_name({name: part})
     return record

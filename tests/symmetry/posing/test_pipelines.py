@@ -100,3 +100,23 @@ def test_spawned_workers_draw_as_forked_ones_do():
         return [it[0]["pos"].tolist() for it in DataLoader([{"pos": torch.eye(3)}] * 2, **options)]
 
     assert drawn("spawn") == drawn("fork") != [RandomPose("so3", seed=0)(torch.eye(3)).tolist()]
+
+
+@pytest.mark.parametrize("size", [2, 3, 8])
+def test_a_loaders_list_of_tensors_is_one_batch(size):
+    def batch_of(*tensors):
+        dataset = torch.utils.data.TensorDataset(*tensors)
+        return next(iter(torch.utils.data.DataLoader(dataset, batch_size=size)))
+
+    points = torch.rand(1, 20, 3).repeat(size, 1, 1)
+    for label, kind in ((points, "atom-vector"), (points[:, 0], "vector")):
+        moved, turned = RandomPose("so3", seed=0, fields={"label": kind})(batch_of(points, label))
+        assert torch.allclose(turned, moved if kind == "atom-vector" else moved[:, 0], atol=1e-6)
+        assert not torch.allclose(moved[0], moved[1])
+    with pytest.raises(ValueError, match="'label'"):
+        RandomPose("so3")(batch_of(points, points))
+
+    images = torch.randint(9, (1, 1, 12, 12)).repeat(size, 1, 1, 1)
+    moved, masks = RandomPose("d4", seed=0)(batch_of(images.float(), images[:, 0]))
+    assert torch.equal(moved[:, 0], masks.float())
+    assert len(moved.unique(dim=0)) > 1

@@ -24,9 +24,11 @@ POSITIONS = {
 # With a further word, as in pos_relaxed, these still name positions.
 PLACES = {"pos", "position", "positions", "coords", "coordinates", "xyz", "points", "vertices"}
 FRACTIONAL = {"frac", "fractional", "scaled", "reduced", "fract"}
-# These say nothing of the content, so the values must settle it.
 # The element that `symaudit repose` records of each row. It is no data, and stays as it is.
 APPLIED_POSE = re.compile(r"applied_pose(_\d+)?")
+# These mark the places that hold an atom or a point, where rows are padded.
+PRESENCE = {"mask", "atommask", "nodemask", "pointmask"}
+# These say nothing of the content, so the values must settle it.
 VAGUE = {"input", "inputs", "data", "x", "pc", "pcd", "sample", "samples", "array", "arr0", "npy"}
 SPECIES = {
     *("atomicnumbers", "atomicnumber", "atomnumbers", "atomicnums", "numbers", "z", "atnum"),

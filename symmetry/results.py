@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-LABEL_KINDS = ("class", "scalar", "vector", "pseudovector", "tensor", "atom-vector")
+TURNING_KINDS = ("vector", "pseudovector", "tensor", "atom-vector")
+LABEL_KINDS = ("class", "scalar", *TURNING_KINDS)
 
 
 class BiasVerdict(StrEnum):

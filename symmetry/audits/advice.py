@@ -126,9 +126,9 @@ _CLUE_FAILS = (
     "A clue in the pose will not carry over to them, so augment or use an equivariant model, "
     "provided that {moving} a row leaves its label true."
 )
-_TRAIN_FOR_THEM = f"Train on {_COPIES}{{check}}: the model will meet other poses, in {{others}}."
-_CHECKED = _TRAIN_FOR_THEM.replace("{check}", ", once you know that {moving} a row keeps its label")
-_UNCHECKED = _TRAIN_FOR_THEM.replace("{check}", "")
+_WILL_MEET = "the model will meet other poses, in {others}"
+_CHECKED = f"Train on {_COPIES}, once you know that {{moving}} a row keeps its label: {_WILL_MEET}."
+_UNCHECKED = f"Train on {_COPIES}: {_WILL_MEET}."
 _SO_AUGMENT = "So augment, or use an equivariant model."
 _ANSWERED: dict[tuple[Link, ShiftVerdict], dict[str, str]] = {
     (Link.PREDICTED, ShiftVerdict.SAME): {"then": _HURTS_THERE},
@@ -142,7 +142,8 @@ _ANSWERED: dict[tuple[Link, ShiftVerdict], dict[str, str]] = {
     (Link.UNKNOWN, ShiftVerdict.SHIFTED): {
         "action": _CHECKED,
         "finding": "How the pose bears on a label is unknown, since {cause}.",
-        "then": f"{_SO_AUGMENT[:-1]}, provided that {{moving}} a row leaves its label true.",
+        "then": "So augment, or use an equivariant model, provided that {moving} a row leaves its "
+        "label true.",
     },
     (Link.SHORTCUT, ShiftVerdict.SHIFTED): {"action": _UNCHECKED, "then": _SO_AUGMENT},
     (Link.NEGLIGIBLE, ShiftVerdict.SHIFTED): {"action": _UNCHECKED, "then": _SO_AUGMENT},
@@ -215,6 +216,11 @@ def gravest_link(tasks: Sequence[TaskResult]) -> Link:
     return min(map(link_of, tasks), key=lambda link: link.value, default=Link.UNKNOWN)
 
 
+def needs_every_pose(shifts: Sequence[ShiftResult], any_pose: str) -> bool:
+    """A model that will meet other poses has no use for the stored mix."""
+    return poses_met(shifts) == ShiftVerdict.SHIFTED and any_pose == _AUGMENT
+
+
 def advise(
     found: GlobalResult | None,
     tasks: list[TaskResult],
@@ -230,7 +236,7 @@ def advise(
     if found and found.verdict == BiasVerdict.NONE and link in (Link.PREDICTED, Link.SUSPECTED):
         counsel = _COUNSEL[link]._replace(any_pose=_CAREFUL, then=_AMONG_ALL_POSES)
     trials = {trial.augmentation for trial in given.trials}
-    needs_all = met == ShiftVerdict.SHIFTED and counsel.any_pose == _AUGMENT
+    needs_all = needs_every_pose(given.shifts, counsel.any_pose)
     if counsel.same_poses == _AUGMENT and TrialVerdict.HURTS in trials and not needs_all:
         counsel = counsel._replace(action=f"{_COMPARE}: they hurt the small models of the trial.")
     labels = _named([task for task in tasks if link_of(task) is link])
@@ -259,7 +265,6 @@ def _augmentations(
     given: Circumstances,
     needs_all: bool,
 ) -> list[Augmentation]:
-    """`needs_all`: the model will meet other poses, so keeping the stored mix is not the aim."""
     if diagnosis is None or given.trainers is None:
         return []
     # The diagnosis shares its level among subgroups, and can leave open what the headline found.

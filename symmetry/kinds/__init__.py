@@ -1,5 +1,6 @@
 """The table of the kinds of data. Imports nothing heavy; a kind's `rows` load on first use."""
 
+from ..errors import InputError
 from .base import Kind
 from .clouds import CLOUDS
 from .images import IMAGES
@@ -17,6 +18,23 @@ def group_names() -> tuple[str, ...]:
 
 def scorers() -> dict[str, str]:
     return {name: use for kind in KINDS for name, use in kind.scorers.items()}
+
+
+def kinds_taking(data: str) -> list[Kind]:
+    return [kind for kind in KINDS if data in kind.nouns]
+
+
+def choose_group(data: str, asked: str | None) -> tuple[Kind, str]:
+    """The group that was asked for, or else the natural one, and the kind that has it."""
+    kinds = kinds_taking(data)
+    fitting = {name: kind for kind in kinds for name in kind.groups}
+    name = next(iter(fitting)) if asked is None else asked
+    if name not in fitting:
+        raise InputError(
+            f"The group {name} does not act on {data} data. "
+            f"{kinds[0].nouns[data].remark}Choose from: {', '.join(fitting)}."
+        )
+    return fitting[name], name
 
 
 def kind_of(data: str, group: str) -> Kind:

@@ -10,16 +10,15 @@ from ..errors import InputError
 from ..groups.base import Group, MatrixGroup
 from ..learning.devices import find_device
 from ..options import Options
+from ..results import TURNING_KINDS
 from ..sample import Data, Sample
 from ..stats.ids import Ids, numbered
 from ..stats.levels import MIN_UNITS
 from ..stats.seeds import Seed
 from ..stats.units import Units, find_units
-from . import KINDS, scorers
+from . import choose_group, kinds_taking, scorers
 from .base import Kind
 from .rows import Rows
-
-_TURNING_KINDS = ("vector", "pseudovector", "tensor", "atom-vector")
 
 
 @dataclass(frozen=True)
@@ -35,19 +34,14 @@ _prepared: WeakKeyDictionary[Sample, tuple[object, Prepared]] = WeakKeyDictionar
 
 def find_kind(data: Data, group: str | MatrixGroup | None) -> tuple[Kind, Group]:
     """The kind as which the data is tested under that group, or under its natural one."""
-    kinds = [kind for kind in KINDS if data.kind in kind.nouns]
-    fitting = {name: kind for kind in kinds for name in kind.groups}
     if isinstance(group, MatrixGroup):
+        kinds = kinds_taking(data.kind)
         if kinds[0].own_groups:
             return kinds[0], group
+        fitting = dict.fromkeys(name for kind in kinds for name in kind.groups)
         raise InputError(f"For {data.kind} data, choose from: {', '.join(fitting)}.")
-    name = next(iter(fitting)) if group is None else str(group)
-    if name not in fitting:
-        raise InputError(
-            f"The group {name} does not act on {data.kind} data. "
-            f"{kinds[0].nouns[data.kind].remark}Choose from: {', '.join(fitting)}."
-        )
-    return fitting[name], next(each for each in fitting[name].rows.groups if each.name == name)
+    kind, name = choose_group(data.kind, None if group is None else str(group))
+    return kind, next(each for each in kind.rows.groups if each.name == name)
 
 
 def check_options(sample: Sample, options: Options) -> Options:
@@ -60,7 +54,7 @@ def check_options(sample: Sample, options: Options) -> Options:
     if options.scorer not in ("default", *kind.scorers):
         raise InputError(scorers()[options.scorer])
     for label in sample.labels:
-        turns = label.kind in _TURNING_KINDS
+        turns = label.kind in TURNING_KINDS
         if turns and isinstance(group, MatrixGroup) and label.values.shape[-1] != group.dimension:
             raise InputError(
                 f"The {label.kind} label {label.name!r} has {label.values.shape[-1]} components, "

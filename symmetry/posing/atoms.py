@@ -24,6 +24,11 @@ def is_atoms(value: Any) -> bool:
     return "ase.atoms" in sys.modules and isinstance(value, sys.modules["ase.atoms"].Atoms)
 
 
+def reads_as_atoms(value: Any) -> bool:
+    """Also another library's imitation, which can be read but not rebuilt."""
+    return hasattr(value, "get_atomic_numbers")
+
+
 def parts_of(atoms: Any) -> dict[str, Any]:
     parts = {**atoms.arrays, "cell": atoms.cell.array, "info": atoms.info}
     parts |= {"calc": _stored_results(atoms), _CORNER: atoms.get_celldisp().ravel()}

@@ -20,7 +20,7 @@ from .batches import (
     stacked_batch,
 )
 from .containers import is_record, values_of, with_values
-from .field_kinds import FieldKind, field_kind
+from .field_kinds import UNTURNED, field_kind
 from .fields import fields_of
 from .moving import reorder_row, turn_row
 from .reading import RowReading
@@ -208,8 +208,7 @@ def _as_items(row: Any, made: Values) -> Any:
 def _has_no_data(reading: RowReading) -> bool:
     if reading.reorders:
         return reading.atoms is None
-    still = (FieldKind.SCALAR, FieldKind.ATOM_SCALAR, FieldKind.ATOM_INDEX, FieldKind.FRACTIONAL)
-    return all(kind in still for kind in reading.kinds.values())
+    return all(kind in UNTURNED for kind in reading.kinds.values())
 
 
 def _is_missing(value: Any) -> bool:

@@ -18,7 +18,6 @@ from .values import Array, as_numpy, is_sequence, sort_of
 # How surely a name is that of the row's data: such as pos, R, pos_relaxed and inputs.
 GIVEN, NAMED, BRIEF, QUALIFIED, VAGUE, OF_A_MASK = range(6)
 _ABOUT_AN_IMAGE = {"embed", "embedding", "feat", "feature", "id", "size", "shape", "hash"}
-_PRESENCE = ("mask", "atommask", "nodemask", "pointmask")
 
 
 @lru_cache(maxsize=8192)
@@ -122,7 +121,7 @@ class RowSubject:
         """The places for which the species, a mask or the count of atoms has no atom."""
         for field in self.fields:
             key = names.key(field.alias)
-            marks = field is self.species or key in _PRESENCE
+            marks = field is self.species or key in names.PRESENCE
             if marks and field.shape[-1:] == (self.atoms,) and (as_numpy(field.array) <= 0).any():
                 return as_numpy(field.array) <= 0
             is_count = key in names.ATOM_COUNTS and field.numbers and prod(field.shape) == 1

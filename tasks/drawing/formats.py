@@ -1,6 +1,7 @@
 """How figures and names are written, the same on the page, in the charts and on the card."""
 
 import textwrap
+from collections.abc import Iterable
 
 LONGEST_NAME = 60
 
@@ -49,3 +50,8 @@ def short_name(name: str, limit: int = LONGEST_NAME) -> str:
 def wrapped(text: str) -> str:
     """For the terminal, beside a heading."""
     return textwrap.fill(text, 89)
+
+
+def beside_headings(lines: Iterable[tuple[str, str]]) -> list[str]:
+    """For the terminal, with the texts in one column."""
+    return [f"  {heading:<8} {text}".replace("\n", "\n" + " " * 11) for heading, text in lines]

@@ -16,12 +16,18 @@ from .target import Target
 _MOST_OTHERS = 50
 
 
-def resolve_source(source: str, options: DataOptions, thrifty: bool) -> list[Target]:
+def read_source(source: str, options: DataOptions) -> tuple[Address, DataOptions]:
+    """A link may name a revision, config and split too. The options win over it."""
     address = parse_source(source)
     address = replace(address, revision=options.revision or address.revision)
     options = replace(
         options, config=options.config or address.config, split=options.split or address.split
     )
+    return address, options
+
+
+def resolve_source(source: str, options: DataOptions, thrifty: bool) -> list[Target]:
+    address, options = read_source(source, options)
     with list_files(address) as listing:
         layout = Layout(listing)
         return [

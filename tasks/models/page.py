@@ -1,8 +1,8 @@
 """model.html: like report.html, one page with no script and no outside file."""
 
-import re
 from pathlib import Path
 
+from ..rendering.command import unbroken_parts
 from ..rendering.page import template_at
 from ..runtime.names import printable
 from . import wording
@@ -11,7 +11,7 @@ from .report import ModelReport
 
 def render_page(report: ModelReport) -> str:
     template = template_at(Path(__file__).with_suffix(".html.jinja"))
-    command = re.split(r" (?=--[a-z])", report.command)
+    command = unbroken_parts(report.command)
     return printable(
         template.render(report=report, result=report.result, words=wording, command=command)
     )

@@ -126,8 +126,5 @@ def summary(report: ModelReport, places: dict[str, str]) -> str:
             ("worst", "\n".join(f"{figure(r.error)}  {r.where}" for r in result.worst[:3]))
         )
     lines += [("warning", formats.wrapped(each.message)) for each in result.warnings]
-    indented = (
-        f"  {heading:<8} {text}".replace("\n", "\n" + " " * 11)
-        for heading, text in (*lines, *places.items())
-    )
+    indented = formats.beside_headings([*lines, *places.items()])
     return "\n".join([f"{name(report)}: {headline(result)}", action(result), *indented, ""])

@@ -1,5 +1,6 @@
 """The command line that repeats an audit or a trial."""
 
+import re
 import shlex
 from typing import Any
 
@@ -28,6 +29,11 @@ def repeat_command(report: Report) -> str:
     return " ".join(words)
 
 
+def unbroken_parts(command: str) -> list[str]:
+    """Each flag whole, with its value: a browser would break the line after its hyphens."""
+    return re.split(r" (?=--[a-z])", command)
+
+
 def _python_call(given: dict[str, Any]) -> str:
     stated = {name: _listed(value) for name, value in given.items() if value is not None}
     del stated["config"]
@@ -49,9 +55,11 @@ def flag_words(name: str, value: Any) -> list[str]:
         value = [str(value)]
     elif SETTINGS[name].parse:
         value = [",".join(value)]
-    return [
-        flag(name) + ("=" if text.startswith("-") else " ") + shell_word(text) for text in value
-    ]
+    return [with_value(flag(name), text) for text in value]
+
+
+def with_value(spelled_flag: str, text: str) -> str:
+    return spelled_flag + ("=" if text.startswith("-") else " ") + shell_word(text)
 
 
 def shell_word(word: str) -> str:

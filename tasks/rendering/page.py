@@ -1,7 +1,6 @@
 """report.html: one page with no script and no outside file, since MLflow shows it sandboxed."""
 
 import inspect
-import re
 from functools import cache
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from ..drawing import formats, gallery, globes, profiles
 from ..report import Report, odd_rows
 from ..runtime.names import printable
 from . import flowchart, wording
-from .command import repeat_command
+from .command import repeat_command, unbroken_parts
 
 _HELPERS = (flowchart, formats, gallery, globes, odd_rows, profiles, vocabulary, wording)
 
@@ -24,8 +23,7 @@ def render_html(report: Report) -> str:
         if (template := _section_of(type(test)))
     ]
     page = _environment().get_template("page.html.jinja")
-    # Each flag stays whole, with its value: a browser would break the line after its hyphens.
-    command = re.split(r" (?=--[a-z])", repeat_command(report))
+    command = unbroken_parts(repeat_command(report))
     return printable(page.render(report=report, sections=sections, command=command))
 
 

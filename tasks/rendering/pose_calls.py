@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...symmetry.audits.advice import Link, gravest_link, poses_met
-from ...symmetry.audits.shift.results import ShiftVerdict
+from ...symmetry.audits.advice import Link, gravest_link, needs_every_pose
 from ...symmetry.errors import cut_short
 from ...symmetry.groups.phrases import listed
 from ...symmetry.posing import calls
@@ -43,8 +42,7 @@ def pose_calls(report: Report) -> list[PoseCall]:
     if calls.is_text(fields):
         return [PoseCall(_ONLY_TEXT)]
     advice, origin = report.readvised().advice, report.settings.origin
-    # A model that will meet other poses has no use for the stored mix.
-    needs_all = poses_met(report.shift) == ShiftVerdict.SHIFTED and advice.any_pose == _AUGMENT
+    needs_all = needs_every_pose(report.shift, advice.any_pose)
     caution = _CHECK if needs_all or link is Link.UNKNOWN else _COMPARE
     caution = "" if advice.same_poses == _AUGMENT else caution
     found = [] if needs_all else list(_keeping(report, fields, caution))

@@ -20,9 +20,6 @@ def summary(report: Report, places: dict[str, str]) -> str:
     lines += [("warning", formats.wrapped(warning)) for warning in wording.warnings(report)]
     if remedy := wording.remedy(report):
         lines.append(("remedy", formats.wrapped(remedy)))
-    indented = (
-        f"  {name:<8} {text}".replace("\n", "\n" + " " * 11)
-        for name, text in (*lines, *places.items())
-    )
+    indented = formats.beside_headings([*lines, *places.items()])
     found = f"{formats.one_line(title(report.dataset))}: {wording.headline(report)}"
     return "\n".join([found, wording.action(report), *indented, ""])

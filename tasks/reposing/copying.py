@@ -11,7 +11,7 @@ from pathlib import Path
 from ...symmetry.errors import InputError
 from ..loading.errors import listed
 from ..loading.formats import format_of
-from ..loading.sources.address import parse_source
+from ..loading.resolving import read_source
 from ..loading.sources.layout import DEFAULT_CONFIG, Layout
 from ..loading.sources.listing import Listing, list_files
 from ..loading.sources.split_files import is_visible
@@ -27,11 +27,7 @@ from .shards import write_shards
 
 
 def write_copy(order: Order, out: Path) -> Copy:
-    address, options = parse_source(order.source), order.options
-    address = replace(address, revision=options.revision or address.revision)
-    options = replace(
-        options, config=options.config or address.config, split=options.split or address.split
-    )
+    address, options = read_source(order.source, order.options)
     order, out = replace(order, options=options), check_destination(out, address)
     notes: list[str] = []
     files: dict[str, Path] = {}

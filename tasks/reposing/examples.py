@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..loading.formats.arrow import is_list, leaves, list_lengths, records_of
+from ..loading.formats.arrow import is_list, leaf_types, leaves, list_lengths, records_of
 from ..loading.limits import ROWS_HELD
 from ..loading.records import Row
 from ..loading.records.values import is_missing
@@ -55,11 +55,6 @@ def late_rows(
                     yield name, [replace(row, values=model.values | row.values) for row in rows]
             if not left:
                 return
-
-
-def leaf_types(schema: pa.Schema) -> dict[str, pa.DataType]:
-    empty = (leaves(field.name, pa.nulls(0, field.type)) for field in schema)
-    return {name: values.type for column in empty for name, values in column}
 
 
 def part_of(schema: pa.Schema, wanted: Collection[str]) -> pa.Schema:

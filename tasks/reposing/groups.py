@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from ...symmetry.errors import InputError
 from ...symmetry.groups.exact import ExactGroup
-from ...symmetry.kinds import KINDS
+from ...symmetry.kinds import choose_group
 from ...symmetry.sample import Data
 from .arrow_values import lists_of
 
@@ -58,14 +57,8 @@ class GroupFacts:
 
 
 def group_for(data: Data, asked: str | None) -> GroupFacts:
-    """As an audit chooses it, but without importing torch, which would double time and memory."""
-    kinds = [kind for kind in KINDS if data.kind in kind.nouns]
-    fitting = [name for kind in kinds for name in kind.groups]
-    if (name := asked or fitting[0]) not in fitting:
-        raise InputError(
-            f"The group {name} does not act on {data.kind} data. "
-            f"{kinds[0].nouns[data.kind].remark}Choose from: {', '.join(fitting)}."
-        )
+    """Found without importing torch, which would double time and memory."""
+    _, name = choose_group(data.kind, asked or None)
     group, random = ExactGroup(name, None), np.random.default_rng(0)
     drawn = (group.draw(random) for _ in range(_DRAWS) if group.dimension)
     mirrors = any(np.linalg.det(element) < 0 for element in drawn)

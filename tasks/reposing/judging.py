@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from ...symmetry.errors import InputError
 from ...symmetry.names import APPLIED_POSE
-from ...symmetry.posing.field_kinds import GRIDS, UNTURNED, FieldKind
+from ...symmetry.posing.field_kinds import GRIDS, REFUSED, UNTURNED, FieldKind
 from ...symmetry.posing.random_pose import RandomPose
 from ..loading.columns.turning import ColumnTurning, find_turning
 from ..loading.errors import BadRowError
@@ -23,14 +23,12 @@ from .media import Media, is_bytes
 from .moving import TEXT_POINTS, Mover, one_array
 from .refusals import check_wide_points, doubt_of_numbers, doubt_of_text, may_number_atoms, refusal
 
-_UNSETTLED = (FieldKind.UNKNOWN, FieldKind.UNTURNABLE)
 _PLAIN = (FieldKind.SCALAR, FieldKind.ATOM_SCALAR)
 _OF_THE_ROW = (FieldKind.CELL, FieldKind.VECTOR, FieldKind.PSEUDOVECTOR, FieldKind.TENSOR)
 # A list of three flags, lengths or constants has as many entries as water has atoms.
 _LONGEST_BY_CHANCE = 3
 # By these, `RandomPose` tells which points are padding, and in which rows they are fractions.
-_HINTS = {"mask", "atommask", "nodemask", "pointmask", "cartesian"}
-_HINTS |= names.SPECIES | names.ATOM_COUNTS
+_HINTS = names.PRESENCE | names.SPECIES | names.ATOM_COUNTS | {"cartesian"}
 
 
 class Judge:
@@ -130,7 +128,7 @@ class Judge:
             self._media.kinds[each.name] = None
         elif whole != self._known[self._main]:
             raise refusal(each.name, "holds images or scans, on which this group does not act")
-        elif each.kind in _UNSETTLED:
+        elif each.kind in REFUSED:
             raise refusal(
                 each.name, each.reason, "image or mask" * (each.kind == FieldKind.UNKNOWN)
             )
@@ -149,7 +147,7 @@ class Judge:
 
     def _check_turnable(self, each: ColumnTurning, values: Sequence[Any]) -> None:
         name = each.name
-        if each.kind in _UNSETTLED:
+        if each.kind in REFUSED:
             kinds = "vector, pseudovector, tensor or atom-vector" * (each.kind == FieldKind.UNKNOWN)
             raise refusal(name, each.reason or "cannot be turned", kinds)
         if each.kind == FieldKind.POSITIONS and name not in self._asked:
@@ -170,15 +168,15 @@ class Judge:
     ) -> FieldKind:
         """Under a reordering, all that counts is whether a list has an entry for each atom."""
         kind = each.kind
-        if kind not in (*_UNSETTLED, *_PLAIN) or each.name in self._known:
-            return FieldKind.SCALAR if kind in _UNSETTLED else kind
+        if kind not in (*REFUSED, *_PLAIN) or each.name in self._known:
+            return FieldKind.SCALAR if kind in REFUSED else kind
         lists = [
             (value, count)
             for value, count in zip(values, counts, strict=True)
             if isinstance(value, list | np.ndarray) and len(value) and count
         ]
         if not lists:
-            return FieldKind.SCALAR if kind in _UNSETTLED else kind
+            return FieldKind.SCALAR if kind in REFUSED else kind
         arrays = [(value, count) for value, count in lists if isinstance(value, np.ndarray)]
         fits = all(len(value) == count for value, count in lists)
         on_second_axis = bool(arrays) and all(a.shape[1:2] == (count,) for a, count in arrays)

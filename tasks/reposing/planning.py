@@ -11,13 +11,14 @@ from ..loading.columns.probe import Probe
 from ..loading.columns.reader import Reading
 from ..loading.columns.turning import ROWS_JUDGED
 from ..loading.errors import BadRowError
+from ..loading.formats.arrow import leaf_types
 from ..loading.limits import LimitError
 from ..loading.readers import choose_reader, find_readers
 from ..loading.records import Column, Row
 from ..loading.records.fields import Fields
 from ..loading.records.values import is_missing
 from .changed_types import moved_types
-from .examples import first_rows, late_rows, leaf_types, part_of
+from .examples import first_rows, late_rows, part_of
 from .features import features_for, known_columns, text_classes
 from .groups import GroupFacts, group_for
 from .judging import Judge

@@ -8,8 +8,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from ..loading.formats.arrow import leaf_types
 from .destination import Draft
-from .examples import leaf_types
 from .media import is_bytes
 
 # As `datasets` cuts them.

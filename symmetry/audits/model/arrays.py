@@ -12,6 +12,7 @@ from ...errors import InputError
 from ...groups.base import MatrixGroup
 from ...kinds.model_inputs import ModelInputs, inputs_from
 from ...kinds.rows import Arrays
+from ...posing.atoms import reads_as_atoms
 from ...sample import Label, Sample
 from ...spoiled import skip_spoiled
 from .calling import caller_for, is_calculator
@@ -54,14 +55,14 @@ def model_test(
         batch_size: The most rows in one call of the model. Large rows come in smaller batches.
     """
     options = ModelOptions(kind=kind, group=group, seed=seed, batch_rows=batch_size)
-    rows, labels = as_plain([rows] if _is_atoms(rows) else rows), as_plain(labels)
+    rows, labels = as_plain([rows] if reads_as_atoms(rows) else rows), as_plain(labels)
     if rows is None or not len(rows):
         raise InputError("There are no rows; give one array, dict or Atoms per row.")
     if labels is not None and len(labels) != len(rows):
         raise InputError(f"There are {len(labels):,} labels for {len(rows):,} rows.")
     if labels is not None and kind is None:
         options = replace(options, kind=_kind_of(labels, model))
-    structures = rows if all(map(_is_atoms, rows)) else None
+    structures = rows if all(map(reads_as_atoms, rows)) else None
     given = Arrays(
         rows if structures is None else list(map(_record, structures)),
         group.lower() if isinstance(group, str) else group,
@@ -91,10 +92,6 @@ def _sample(
         return Sample(inputs, units=ids)
     label = Label.from_rows("label", kind, labels if unpadded is None else unpadded)
     return Sample(inputs, (label,), ids)
-
-
-def _is_atoms(row: Any) -> bool:
-    return hasattr(row, "get_atomic_numbers")
 
 
 def _record(atoms: Any) -> dict[str, Any]:

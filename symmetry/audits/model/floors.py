@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...results import TURNING_KINDS
 from .orbits import Changes
-from .outputs import TURNING, Values
+from .outputs import Values
 
 # The largest step of float32, as a share of the number.
 _STEP = 2.0**-23
@@ -60,7 +61,7 @@ def _allowance(changes: Changes, spread: float, *, nudged: bool) -> Values:
 def _spread(changes: Changes) -> float:
     if changes.output.named:
         return 1.0
-    if changes.output.kind in TURNING:
+    if changes.output.kind in TURNING_KINDS:
         return changes.pooled([values**2 for values in changes.stored])
     if len({values.shape for values in changes.stored}) > 1:
         return float(np.concatenate(changes.stored).std())

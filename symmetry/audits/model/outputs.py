@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...columns import is_absent
-from ...results import LABEL_KINDS
+from ...results import LABEL_KINDS, TURNING_KINDS
 from ...sample import Label
 from .calling import ModelError
 
-TURNING = ("vector", "pseudovector", "tensor", "atom-vector")
 GIVE_KIND = "give kind= (--kind on the command line)"
 
 Values = NDArray[Any]
@@ -77,8 +76,8 @@ class Output:
         self, raws: Mapping[int, Values], points: Mapping[int, int | None]
     ) -> list["Output"]:
         """The other ways to turn, or not to turn, that outputs of these shapes allow."""
-        own = self.kind if self.kind in TURNING else "scalar"
-        others = [replace(self, kind=kind) for kind in (*TURNING, "scalar") if kind != own]
+        own = self.kind if self.kind in TURNING_KINDS else "scalar"
+        others = [replace(self, kind=kind) for kind in (*TURNING_KINDS, "scalar") if kind != own]
         return [] if self.named else [each for each in others if each.fits(raws, points)]
 
 
@@ -110,7 +109,7 @@ def evident_kind(
     shapes = {index: np.squeeze(raw).shape for index, raw in raws.items()}
     if not any(shapes.values()):
         return "scalar"
-    fitting = [kind for kind in TURNING if Output(name, kind, dimension).fits(raws, points)]
+    fitting = [kind for kind in TURNING_KINDS if Output(name, kind, dimension).fits(raws, points)]
     is_flat = all(len(shape) <= 1 for shape in shapes.values())
     if not is_flat and len(fitting) == 1:
         return fitting[0]

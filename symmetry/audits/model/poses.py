@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 from ...groups.base import MatrixGroup
 from ...kinds.model_inputs import ModelInputs, Row
 from ...posing.random_pose import RandomPose
+from ...results import TURNING_KINDS
 from ...stats.seeds import Seed
-from .outputs import TURNING, Output, Values
+from .outputs import Output, Values
 
 Element = NDArray[np.float64]
 
@@ -21,7 +22,7 @@ class Poser:
 
     def __init__(self, inputs: ModelInputs, group: MatrixGroup, seed: Seed) -> None:
         self.inputs, self.group, self.seed = inputs, group, seed
-        fields = {**inputs.fields, **{kind: kind for kind in TURNING}}
+        fields = {**inputs.fields, **{kind: kind for kind in TURNING_KINDS}}
         self.pose = RandomPose(group, seed=int(seed / "poses"), fields=fields, batched=False)
         self.rng = (seed / "nudges").numpy()
         whole = group.whole(torch.device("cpu"))
@@ -49,7 +50,7 @@ class Poser:
         return self.inputs.nudged(self.posed(row, element), self.rng)
 
     def back(self, output: Output, values: Values, element: Element | None) -> Values:
-        if element is None or output.kind not in TURNING:
+        if element is None or output.kind not in TURNING_KINDS:
             return values
         return self.pose.apply({output.kind: values}, element.T)[output.kind]
 

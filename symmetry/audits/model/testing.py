@@ -12,7 +12,7 @@ from ...groups.base import MatrixGroup, check_dimension
 from ...kinds.model_inputs import ModelInputs
 from ...kinds.preparing import find_kind
 from ...learning.progress import Progress, silent
-from ...results import Caveat
+from ...results import TURNING_KINDS, Caveat
 from ...sample import Label, Sample
 from ...stats.seeds import Seed
 from . import caveats
@@ -20,7 +20,7 @@ from .calling import ONLY_OUTPUT, Caller, ModelError, Outputs, evaluating
 from .floors import Floors, floors_of
 from .options import ModelOptions
 from .orbits import Changes, Orbits, PosedModel, measure, stored_outputs
-from .outputs import GIVE_KIND, TURNING
+from .outputs import GIVE_KIND
 from .poses import DetourPoser, Poser
 from .results import ModelResult, ModelVerdict, OutputResult, WorstRow
 from .understanding import understand
@@ -83,7 +83,7 @@ def _about_the_kind(
     is_known = options.kind or (label and label.kind == output.kind)
     if is_dependent and (other := _fitting_kind(orbits.model, stored)):
         # Three numbers beside an evident class or scalar may be another model's vector.
-        if is_known and (options.kind or not options.evident or output.kind in TURNING):
+        if is_known and (options.kind or not options.evident or output.kind in TURNING_KINDS):
             return [caveats.other_kind(output.kind, other)]
         raise ModelError(
             f"The model's output turns as a {other} does, which neither its shape nor a label "

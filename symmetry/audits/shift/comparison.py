@@ -34,17 +34,16 @@ class _Comparison:
         self.jury = Jury.trained(sets.experiment, sets.is_train, seed, share(progress, 0, 3))
         step = share(progress, 1, 3)
         second = Jury.trained(sets.experiment, ~sets.is_train, seed / "other", step, most_folds=1)
-        forward, backward = self._evidence(self.jury), self._evidence(second, of_train=False)
+        forward, backward = self._evidence(self.jury), self._evidence(second)
         contents = contents_apart(sets.experiment, sets.is_train, seed / "contents")
         self.weighing = Weighing(forward, backward, contents, sets.poses)
 
-    def _evidence(self, jury: Jury, poses: Tensor | None = None, of_train: bool = True) -> Evidence:
+    def _evidence(self, jury: Jury, poses: Tensor | None = None) -> Evidence:
         # The random rival alone decides on a planted shift.
         is_small = self.rows.group.whole(self.rows.device) is not None
         turns = self.turns if poses is None or is_small else self.turns[:1]
         contests = jury.contests(turns, self.seed / "rivals", poses)
-        is_own = self.sets.is_train == of_train
-        return Evidence(contests, is_own, self.sets.groupings, inverses_among(turns))
+        return Evidence(contests, jury.taught, self.sets.groupings, inverses_among(turns))
 
     def obstacle(self) -> str | None:
         """Why the poses cannot be called the same, although no shift was found."""

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
-from itertools import chain, starmap
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -123,12 +123,11 @@ def columns_of(schema: pa.Schema, metadata: Mapping[bytes, bytes] | None) -> dic
         roles = {
             name: str(role) for name, role in dict(json.loads((metadata or {})[ROLES_KEY])).items()
         }
-    empty = ((field.name, pa.nulls(0, field.type)) for field in schema)
-    for name, values in chain.from_iterable(starmap(leaves, empty)):
+    for name, stored in leaf_types(schema).items():
         feature = features.get(name)
         labelled = isinstance(feature, dict) and feature.get("_type") == "ClassLabel"
         classes = tuple(map(str, feature.get("names") or ())) if feature and labelled else None
-        kind = _kind(values.type)
+        kind = _kind(stored)
         # Audio, video and PDF files are stored in the same shape as images.
         if kind == "image" and isinstance(feature, dict) and feature.get("_type") in _OTHER_MEDIA:
             kind = "other"
@@ -176,6 +175,11 @@ def leaves(name: str, values: pa.Array) -> Iterator[tuple[str, pa.Array]]:
     else:
         for field, items in zip(values.type, values.flatten(), strict=True):
             yield from leaves(f"{name}.{field.name}", items)
+
+
+def leaf_types(schema: pa.Schema) -> dict[str, pa.DataType]:
+    empty = (leaves(field.name, pa.nulls(0, field.type)) for field in schema)
+    return {name: values.type for column in empty for name, values in column}
 
 
 def holds_records(stored: pa.DataType) -> bool:

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from ....symmetry.errors import InputError
+from ....symmetry.posing.atoms import reads_as_atoms
 from ..formats.arrow import columns_of, records_of
 from ..formats.long_table import point_columns, structures
 from ..limits import ROWS_HELD
@@ -44,7 +45,7 @@ def holder_of(data: Any, most: int) -> Holder:
     """Of a stream, only the first `most` rows are taken."""
     if isinstance(data, str | bytes | PathLike):
         raise InputError("audit_data takes rows; give a path or a Hub id to `audit` instead.")
-    if hasattr(data, "get_atomic_numbers"):
+    if reads_as_atoms(data):
         raise InputError("That is one structure; give a list of them.")
     if isinstance(data, tuple) and len(data) == 2:
         raise InputError("Give each input with its label, as in list(zip(inputs, labels)).")

@@ -10,13 +10,14 @@ from PIL import Image
 
 from ....symmetry.columns import is_absent
 from ....symmetry.names import of_items
+from ....symmetry.posing.atoms import reads_as_atoms
 from ..formats.atoms import atoms_record
 from ..formats.objects import flatten
 from ..records import Record
 
 
 def record_of(row: Any) -> Record:
-    if _is_atoms(row):
+    if reads_as_atoms(row):
         return atoms_record(row)
     if hasattr(row, "_asdict"):
         row = row._asdict()
@@ -43,17 +44,13 @@ def _by_place(parts: Sequence[Any]) -> Record:
 def _by_name(row: Mapping[Any, Any]) -> Record:
     record: Record = {}
     for key, value in row.items():
-        if _is_atoms(value):
+        if reads_as_atoms(value):
             record = atoms_record(value) | record
         elif isinstance(value, Mapping) and "bytes" in value:
             record[str(key)] = dict(value)
         else:
             record |= flatten({str(key): _plain(value)})
     return record
-
-
-def _is_atoms(value: Any) -> bool:
-    return hasattr(value, "get_atomic_numbers")
 
 
 def _plain(value: Any) -> Any:

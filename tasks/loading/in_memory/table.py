@@ -45,4 +45,5 @@ class MemoryTable:
 def load_rows(data: Any, options: DataOptions, progress: Progress) -> Loaded:
     request = Request(options.rows, options.seed, options.max_download)
     table = MemoryTable(holder_of(data, options.rows), request)
-    return read_sample([table], Whereabouts("the data", "memory", [], list, {}), options, progress)
+    place = Whereabouts("the data", "memory", paths=[], other_splits=list, pictures={})
+    return read_sample([table], place, options, progress)

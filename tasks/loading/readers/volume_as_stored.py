@@ -25,7 +25,7 @@ class _WholeVolumes(Assembly):
         self.rows: list[Callable[[], dict[str, Any]] | dict[str, Any]] = []
 
     def add(self, row: Row) -> None:
-        if content := self.reader._bytes(row, self.probe):
+        if content := self.reader.file_bytes(row, self.probe):
             _from_file(content)  # refuses a file that is broken or too large
             self.rows.append(partial(_from_file, content))
         else:

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ....symmetry.posing.grids import source_axes
 from ...loading.errors import BadRowError, brief, is_verdict_on_data
 from ...loading.limits import MAX_VOXELS, check_limit
 from ...loading.readers.volume.nifti import REMEDY
@@ -56,7 +57,7 @@ def _turned(content: bytes, kind: str, turn: Turn, element: NDArray[Any]) -> byt
 
 def _along(element: NDArray[Any], sizes: Any) -> NDArray[Any]:
     """What each axis had, in the order of the turned axes."""
-    return np.asarray(sizes)[np.abs(element).argmax(1)]
+    return np.asarray(sizes)[source_axes(element)]
 
 
 def _describe(header: Any, element: NDArray[Any]) -> None:

@@ -45,7 +45,7 @@ class VolumeReader(Reader):
 
     def fits(self, probe: Probe) -> bool:
         if self.field.kind != "array":
-            return any(is_nifti(self._bytes(row, probe, _HEAD_BYTES)) for row in probe.rows)
+            return any(is_nifti(self.file_bytes(row, probe, _HEAD_BYTES)) for row in probe.rows)
         shapes = [grid for array in probe.arrays(self.field) if (grid := grid_shape(array.shape))]
         return bool(shapes) and (self.rank < GENERIC or all(map(is_no_image, shapes)))
 
@@ -84,7 +84,7 @@ class VolumeReader(Reader):
         )
         return [Caveat("one_scan", message)]
 
-    def _bytes(self, row: Row, probe: Probe, most: int | None = None) -> bytes:
+    def file_bytes(self, row: Row, probe: Probe, most: int | None = None) -> bytes:
         if file := probe.file_in(self.field, row):
             return file.read(0, most and min(most, file.size))
         return value[:most] if isinstance(value := path_or_value(self.field, row), bytes) else b""
@@ -93,7 +93,7 @@ class VolumeReader(Reader):
         if is_missing(value := path_or_value(self.field, row)):
             raise BadRowError(f"has nothing in {self.field.name!r}")
         try:
-            if content := self._bytes(row, probe):
+            if content := self.file_bytes(row, probe):
                 voxels, header = read_nifti(content)
                 return contents_of(voxels, header.spacing, self.options.side), header
             if isinstance(value, str) and not value.startswith("["):

@@ -1,6 +1,5 @@
 """Testing a model on the rows of one split."""
 
-import shlex
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from typing import Any, cast
@@ -12,6 +11,7 @@ from ...symmetry.kinds.model_inputs import ModelInputs
 from ...symmetry.results import Caveat
 from ..loading import DataOptions, Loaded, Target
 from ..loading.as_stored import load_as_stored
+from ..rendering.command import shell_word, with_value
 from ..report.naming import title
 from ..runtime import terminal
 from ..runtime.names import inline
@@ -76,9 +76,9 @@ def _command(found: FoundModel, target: Target, data: DataOptions, options: Mode
     flags: dict[str, Any] = {"--model": model, "--kind": None if found.kind else options.kind}
     flags |= {flag(name): value for name, value in (given | {"group": options.group}).items()}
     words = [
-        f"{name}{'=' if str(each).startswith('-') else ' '}{shlex.quote(str(each))}"
+        with_value(name, str(each))
         for name, value in flags.items()
         for each in (value if isinstance(value, tuple) else [value])
         if each is not None
     ]
-    return " ".join(["symaudit model", shlex.quote(target.source), *words])
+    return " ".join(["symaudit model", shell_word(target.source), *words])

@@ -1,7 +1,6 @@
 """Training a scorer to tell stored poses from drawn ones."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
@@ -10,7 +9,7 @@ from torch.nn.functional import softplus
 
 from ..groups.base import Group
 from ..stats.seeds import Seed, uniform
-from .devices import CudaGraphStep, halving
+from .devices import halving, replayed
 from .learner import Learner
 from .optimizer import FlatAdam
 from .progress import Progress
@@ -117,7 +116,7 @@ def _fit(
     def update(index: Tensor, elements: Tensor) -> None:
         optimizer.step(scorer.loss(index, scorer.logits(index, elements)))
 
-    step: Callable[[Tensor, Tensor], None] = CudaGraphStep(update) if train.is_cuda else update
+    step = replayed(update, scorer.device)
     epochs = math.ceil(stage * _CHECKS * batch / len(train))
     order = uniform(generator, epochs, len(train)).argsort(1).flatten()
     kept = problem.learner.encode and problem.orbits(train, recipe.draws, generator)

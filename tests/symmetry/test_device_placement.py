@@ -86,6 +86,7 @@ def pretended_gpu(monkeypatch):
         return (GpuGenerator if device == GPU else torch.Generator)().manual_seed(int(seed))
 
     monkeypatch.setattr(Seed, "on", generator)
+    monkeypatch.setenv("SYMAUDIT_CUDA_GRAPHS", "0")
     monkeypatch.setattr("symaudit.symmetry.kinds.preparing.find_device", lambda name: GPU)
     # Before torch 2.10, e3nn scripts its harmonics, which hides their steps from the pretence.
     monkeypatch.setattr(torch.jit, "script", lambda function: function)

@@ -5,7 +5,7 @@ from benchmarks import gpu
 from benchmarks.rows import made_up_images, made_up_molecules
 from symaudit.symmetry import global_test, local_test, task_test
 from symaudit.symmetry.audits.diagnosis.search import run_diagnosis
-from symaudit.symmetry.learning import training
+from symaudit.symmetry.learning import devices, training
 from symaudit.symmetry.learning.devices import halving
 from symaudit.symmetry.options import Options
 
@@ -54,21 +54,12 @@ def test_cuda_agrees_with_the_cpu():
 @needs_cuda
 @pytest.mark.parametrize("group", ["so3", "mirror-y", "permutation", "c4"])
 def test_a_training_step_never_waits_for_the_device(group, monkeypatch):
-    replay, steps = training.CudaGraphStep.__call__, []
-
-    def watched(self, *arguments):
-        # Recording the graph waits once. Before and after, nothing may.
-        recording = self.calls >= 2 and not self.arguments
-        torch.cuda.set_sync_debug_mode("default" if recording else "error")
-        try:
-            steps.append(replay(self, *arguments))
-        finally:
-            torch.cuda.set_sync_debug_mode("default")
-
-    monkeypatch.setattr(training.CudaGraphStep, "__call__", watched)
+    # A wait would break the capture.
+    monkeypatch.setattr(devices, "graph_use", devices.GraphUse())
     rows = made_up_images(600) if group == "c4" else made_up_molecules(600)
     result = global_test(rows.data, species=rows.species, group=group, device="cuda")
-    assert len(steps) > 10
+    assert devices.graph_use.failure is None
+    assert devices.graph_use.replays > 10
     assert result.p_value <= 0.01
     assert torch.cuda.get_device_name() in result.device
 

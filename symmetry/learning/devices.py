@@ -1,4 +1,4 @@
-"""Choosing a device, and the two things that CUDA needs: graphs, and a way out of full memory."""
+"""Choosing a device, and what CUDA needs: few waits, graphs, and a way out of full memory."""
 
 import logging
 import os
@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
@@ -46,6 +46,19 @@ def find_device(name: str | None) -> torch.device:
 
 def describe(device: torch.device) -> str:
     return f"cuda ({torch.cuda.get_device_name(device)})" if device.type == "cuda" else "cpu"
+
+
+@cache
+def constant(
+    values: tuple[Any, ...], device: torch.device, dtype: torch.dtype = torch.float32
+) -> Tensor:
+    """A tensor to read only. It is made once, since a copy to a GPU waits for all its work."""
+    return torch.tensor(values, dtype=dtype, device=device)
+
+
+def may_hold(flags: Tensor) -> bool:
+    """Whether to do work that only these flags need. A GPU does it sooner than it answers."""
+    return flags.device.type != "cpu" or bool(flags.any())
 
 
 def halving(batch: int, work: Callable[[int], T]) -> T:

@@ -12,7 +12,7 @@ from ...learning.learner import standardized
 from ...stats.seeds import Seed, normal
 from ..whole_rows import WholeRows
 from .geometry.axes import longest_axis, second_moment, shortest_axis
-from .geometry.blocks import Block, in_row_order
+from .geometry.blocks import Block, flagged, in_row_order, species_counts
 
 _SLICES = 8
 _ARROWS, _LINES = 96, 32
@@ -38,7 +38,9 @@ def whole_clouds(
     blocks: Sequence[Block], index: Tensor, elements: Tensor, stored_origin: bool, seed: Seed
 ) -> WholeRows:
     """The rows `index`, in rising order, under their `elements`."""
-    chosen = [block[torch.isin(block.rows, index)] for block in blocks]
+    wanted = index.new_zeros(sum(map(len, blocks)), dtype=torch.bool).index_fill_(0, index, True)
+    counts = torch.stack([wanted[block.rows].sum() for block in blocks]).tolist()
+    chosen = [b[flagged(wanted[b.rows], count)] for b, count in zip(blocks, counts, strict=True)]
     cost = 3 * elements.shape[1]
     pieces = [piece for block in chosen for piece in block.chunks(cost * block.mask.shape[1])]
     generator, common = seed.on(index.device), _common_species(pieces)
@@ -62,10 +64,8 @@ def whole_clouds(
 
 
 def _common_species(blocks: Sequence[Block]) -> Tensor | None:
-    seen = [block.species[block.mask] for block in blocks if block.species is not None]
-    if not seen:
+    if (counts := species_counts(blocks)) is None:
         return None
-    counts = torch.cat(seen).bincount()
     return counts.topk(min(_NAMED_SPECIES, int(counts.count_nonzero()))).indices
 
 

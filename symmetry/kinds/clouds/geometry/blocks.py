@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -10,10 +11,12 @@ from torch import Tensor
 
 from ....stats.seeds import normal, uniform
 from ..data import Clouds
+from ..elements import COVALENT_RADII
 from .grids import INSPECTED_POINTS, common_steps
 from .lattices import reduction
 from .rounding import dither
 from .signatures import signature
+from .sorting import smallest
 
 # Plain clouds are thinned to this. Atoms never are: their neighbours matter.
 MAX_CLOUD_POINTS = 1024
@@ -54,8 +57,12 @@ class Block:
         return len(self.rows)
 
     def __getitem__(self, index: slice | Tensor) -> "Block":
-        parts = {name: value[index] for name, value in vars(self).items() if value is not None}
-        return replace(self, **parts)
+        def part(value: Tensor) -> Tensor:
+            if isinstance(index, slice) or index.dtype == torch.bool:
+                return value[index]
+            return value.index_select(0, index)
+
+        return Block(**{name: part(v) for name, v in vars(self).items() if v is not None})
 
     def chunks(self, cost_per_row: int) -> Iterator["Block"]:
         """Pieces that keep a tensor of `cost_per_row` numbers per row within bounds."""
@@ -77,8 +84,16 @@ def _budget(device: torch.device) -> int:
 
 def take(values: Tensor, index: Tensor) -> Tensor:
     """values[r, index[r, ...]] for every row r."""
-    rows = torch.arange(len(values), device=values.device)
-    return values[rows.view(-1, *[1] * (index.ndim - 1)), index]
+    if values.ndim == 2:
+        return values.gather(1, index.flatten(1)).view(index.shape)
+    starts = torch.arange(len(values), device=values.device) * values.shape[1]
+    flat = (index.flatten(1) + starts[:, None]).flatten()
+    return values.flatten(0, 1).index_select(0, flat).unflatten(0, index.shape)
+
+
+def flagged(flags: Tensor, count: int) -> Tensor:
+    """The places of the `count` flags that are set. Unlike `nonzero`, it waits for no device."""
+    return (~flags).argsort(stable=True)[:count]
 
 
 def per_row(blocks: Sequence[Block], describe: Callable[[Block], Tensor], cost: int = 1) -> Tensor:
@@ -87,14 +102,26 @@ def per_row(blocks: Sequence[Block], describe: Callable[[Block], Tensor], cost: 
     # Filled in place: a small result kept between large temporaries would pin all their memory.
     first = describe(pieces[0])
     values = first.new_empty(sum(map(len, pieces)), *first.shape[1:])
-    values[pieces[0].rows] = first
+    values.index_copy_(0, pieces[0].rows, first)
     for piece in pieces[1:]:
-        values[piece.rows] = describe(piece)
+        values.index_copy_(0, piece.rows, describe(piece))
     return values
 
 
 def in_row_order(blocks: Sequence[Block], values: Sequence[Tensor]) -> Tensor:
-    return torch.cat(list(values))[torch.cat([block.rows for block in blocks]).argsort()]
+    order = torch.cat([block.rows for block in blocks]).argsort()
+    return torch.cat(list(values)).index_select(0, order)
+
+
+def species_counts(blocks: Sequence[Block]) -> Tensor | None:
+    """The number of atoms of each atomic number, if the points are atoms."""
+    if blocks[0].species is None:
+        return None
+    counts = blocks[0].rows.new_zeros(len(COVALENT_RADII))
+    for block in blocks:
+        assert block.species is not None
+        counts.scatter_add_(0, block.species.flatten(), block.mask.flatten().long())
+    return counts
 
 
 def _probed(clouds: Clouds) -> NDArray[np.float64]:
@@ -115,53 +142,74 @@ def length_unit(clouds: Clouds) -> float:
     return 1.0 if exponent in _USUAL_EXTENTS else 2.0 ** (exponent - 3)
 
 
+class _Stored(NamedTuple):
+    """The arrays of `Clouds` on the device, with the grid's steps and each cell's `reduction`."""
+
+    positions: Tensor
+    sizes: Tensor
+    starts: Tensor
+    species: Tensor | None
+    steps: Tensor
+    cells: tuple[Tensor, Tensor, Tensor] | None
+
+
 def make_blocks(clouds: Clouds, generator: torch.Generator) -> list[Block]:
-    starts, unit = clouds.sizes.cumsum() - clouds.sizes, length_unit(clouds)
-    common = common_steps(_probed(clouds) / unit) * unit
-    buckets = np.ceil(np.log(np.maximum(clouds.sizes, 6)) / np.log(_SIZE_RATIO))
-    blocks = []
+    def on_device(array: NDArray) -> Tensor:
+        return torch.as_tensor(np.require(array, requirements="CW"), device=generator.device)
+
+    unit, sizes, cells = length_unit(clouds), on_device(clouds.sizes), None
+    if clouds.cell is not None and clouds.pbc is not None:
+        cell, pbc = on_device(clouds.cell / unit), on_device(clouds.pbc)
+        cells = cell, pbc, reduction(cell, pbc)
+    stored = _Stored(
+        positions=on_device(clouds.positions),
+        sizes=sizes,
+        starts=sizes.cumsum(0) - sizes,
+        species=None if clouds.species is None else on_device(clouds.species),
+        steps=on_device(common_steps(_probed(clouds) / unit) * unit),
+        cells=cells,
+    )
+    pieces = list(_similar_rows(clouds.sizes, _budget(generator.device)))
+    rows = on_device(np.concatenate(pieces)).split([len(piece) for piece in pieces])
+    return [
+        _block(stored, index, int(clouds.sizes[piece].max()), unit, generator)
+        for index, piece in zip(rows, pieces, strict=True)
+    ]
+
+
+def _similar_rows(sizes: NDArray[np.int64], budget: int) -> Iterator[NDArray[np.int64]]:
+    buckets = np.ceil(np.log(np.maximum(sizes, 6)) / np.log(_SIZE_RATIO))
     for bucket in np.unique(buckets):
         rows = np.flatnonzero(buckets == bucket)
-        pieces = 1 + 4 * len(rows) * clouds.sizes[rows].max() // _budget(generator.device)
-        for piece in np.array_split(rows, min(pieces, len(rows))):
-            blocks.append(_block(clouds, piece, starts[piece], common, unit, generator))
-    return blocks
+        pieces = 1 + 4 * len(rows) * sizes[rows].max() // budget
+        yield from np.array_split(rows, min(pieces, len(rows)))
 
 
 def _block(
-    clouds: Clouds,
-    rows: NDArray[np.int64],
-    starts: NDArray[np.int64],
-    common: NDArray[np.float64],
-    unit: float,
-    generator: torch.Generator,
+    stored: _Stored, rows: Tensor, width: int, unit: float, generator: torch.Generator
 ) -> Block:
-    def on_device(array: NDArray) -> Tensor:
-        return torch.as_tensor(array, device=generator.device)
-
-    sizes = clouds.sizes[rows]
-    slots = np.arange(sizes.max())
+    sizes, slots = stored.sizes[rows], torch.arange(width, device=rows.device)
+    mask = slots < sizes[:, None]
     # Padding repeats the last point, which leaves the row's grid and reach as they are.
-    source = starts[:, None] + np.minimum(slots, sizes[:, None] - 1)
-    stored, mask = on_device(clouds.positions.take(source, 0)), on_device(slots < sizes[:, None])
-    species = None if clouds.species is None else on_device(clouds.species[source])
-    counts = on_device(sizes)
-    noise, step = dither(stored, counts, on_device(common), species is not None, generator)
-    centroid = (stored * mask[..., None]).sum(1, keepdim=True) / counts[:, None, None]
+    source = (stored.starts[rows, None] + slots.minimum(sizes[:, None] - 1)).flatten()
+    points = stored.positions.index_select(0, source).view(-1, width, 3)
+    species = None
+    if stored.species is not None:
+        species = stored.species.index_select(0, source).view(-1, width)
+    noise, step = dither(points, sizes, stored.steps, species is not None, generator)
+    centroid = (points * mask[..., None]).sum(1, keepdim=True) / sizes[:, None, None]
     centred, noise, centroid, step = (
-        (lengths / unit).float() for lengths in (stored - centroid, noise, centroid[:, 0], step)
+        (lengths / unit).float() for lengths in (points - centroid, noise, centroid[:, 0], step)
     )
-    block = centred_block(on_device(rows), centred + noise, mask, species, generator)
+    block = centred_block(rows, centred + noise, mask, species, generator)
     block = replace(
         block, centroid=centroid, step=step, signature=signature(centred, mask, species)
     )
-    if clouds.cell is None or clouds.pbc is None:
+    if stored.cells is None:
         return block
-    vectors, pbc = clouds.cell[rows] / unit, clouds.pbc[rows]
-    cell = on_device(vectors)
+    cell, pbc, whole = (part[rows] for part in stored.cells)
     cell = cell + 0.5 * step[:, None, None] * normal(generator, *cell.shape) * cell.any(2, True)
-    lattice = on_device(reduction(vectors, pbc)) @ cell
-    return replace(block, cell=cell.float(), pbc=on_device(pbc), lattice=lattice.float())
+    return replace(block, cell=cell.float(), pbc=pbc, lattice=(whole @ cell).float())
 
 
 def centred_block(
@@ -177,9 +225,9 @@ def centred_block(
     points = (points + jitter) * mask[..., None]
     keys = uniform(generator, *mask.shape) + 4 * ~mask
     if species is None:
-        place = keys.topk(min(MAX_CLOUD_POINTS, keys.shape[1]), largest=False).indices
+        place = smallest(keys, min(MAX_CLOUD_POINTS, keys.shape[1]))
     else:
-        place = (keys + 2 * (species == 1)).argsort(1)
+        place = smallest(keys + 2 * (species == 1), keys.shape[1])
     last = mask.sum(1, keepdim=True) - 1
     return Block(
         rows=rows,

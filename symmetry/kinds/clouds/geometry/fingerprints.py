@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import torch
 from torch import Tensor
@@ -12,7 +12,10 @@ from ....groups.base import MatrixGroup
 from ....stats.copies import CopyDescriptor, Identities
 from ....stats.seeds import Seed, normal
 from ..elements import COVALENT_RADII
-from .blocks import Block, in_row_order, per_row, take
+from .blocks import Block, in_row_order, per_row, species_counts, take
+from .neighbours import covalent_radii
+from .planes import applied, dot, planes_of
+from .sorting import smallest
 
 _WAVES = 16
 _MAX_GRAPH_ATOMS = 256
@@ -66,14 +69,14 @@ def bond_graphs(blocks: Sequence[Block], bond_limit: float) -> Tensor | None:
 
 def identities(blocks: Sequence[Block], graphs: Tensor | None) -> Identities | None:
     # Without hydrogen, a bond graph tells no bond orders, so different molecules share one.
-    certain = any(block.species is not None and (block.species == 1).any() for block in blocks)
-    return None if graphs is None else Identities(graphs, certain)
+    species = species_counts(blocks)
+    return None if graphs is None or species is None else Identities(graphs, bool(species[1]))
 
 
 def _room(bond_limit: float, block: Block) -> Tensor:
     """The cell's volume over that of a cube around each atom, as wide as its longest bond."""
     assert block.cell is not None and block.species is not None
-    widths = 2 * bond_limit * torch.as_tensor(COVALENT_RADII).to(block.cell)[block.species]
+    widths = 2 * bond_limit * covalent_radii(block)
     return block.cell.det().abs() / (widths**3 * block.mask).sum(1)
 
 
@@ -82,7 +85,7 @@ def _graph_hash(block: Block, bond_limit: float) -> Tensor:
     codes = _mixed(block.species + 1)
     if block.mask.shape[1] <= _MAX_GRAPH_ATOMS:
         points = block.positions
-        radii = bond_limit * torch.as_tensor(COVALENT_RADII).to(points)[block.species]
+        radii = bond_limit * covalent_radii(block)
         squares = points.square().sum(2)
         apart = torch.baddbmm(squares[:, None] + squares[..., None], points, points.mT, alpha=-2)
         bonds = (
@@ -97,38 +100,57 @@ def cells(blocks: Sequence[Block]) -> Tensor:
     return in_row_order(blocks, [block.cell for block in blocks if block.cell is not None])
 
 
-def _spectrum(block: Block, waves: Tensor, exact: bool) -> Tensor:
-    """The cloud's Fourier transform at (rows, 3, waves), less its mean over all rotations.
+@cache
+def _element_shifts(device: torch.device) -> Tensor:
+    """(2, waves, elements): the cosine and sine of the angle by which each shifts each wave."""
+    counted = torch.arange(1, 1 + _WAVES, device=device)[:, None]
+    angles = 2.3 * torch.arange(len(COVALENT_RADII), device=device) * counted
+    return torch.stack([angles.cos(), angles.sin()])
 
-    If `exact`, atoms of other elements or at another scale give another one.
+
+def _spectra(block: Block, waves: Tensor, turns: Tensor | None, exact: bool) -> Tensor:
+    """(rows, 1 or 2, n): the Fourier transform at the (3, waves), less its mean over all rotations.
+
+    If `exact`, a second follows, which differs for atoms of other elements or at another scale.
     """
-    reach = block.positions / block.radius[:, None, None]
-    weights = (block.mask if block.species is None else block.mask * block.species.sqrt())[:, None]
-    phases = reach @ waves
-    isotropic = torch.sinc(reach.norm(dim=2) * waves[0, :, 0].norm() / torch.pi)[..., None]
-    real, imaginary = phases.cos() - isotropic, phases.sin()
+    reach = planes_of(block.positions) / block.radius
+    weights = (block.mask if block.species is None else block.mask * block.species.sqrt()).T
+    weights = weights.contiguous().float()
+    angles = (dot(reach, reach).sqrt() * waves[:, 0].norm()).clamp(min=1e-6)
+    if turns is not None:
+        reach = applied(turns[block.rows].mT, reach)
+    phases = (waves.T @ reach.flatten(1)).unflatten(1, reach.shape[1:])
+    real = phases.cos().sub_(angles.sin() / angles).mul_(weights)
+    imaginary = phases.sin_().mul_(weights)
+    found = [torch.cat([real.sum(1), imaginary.sum(1)])]
     if exact and block.species is not None:
         # Each element shifts each wave by its own angle, and 10% in size shifts all by 0.3.
-        counted = torch.arange(1, 1 + _WAVES, device=waves.device)
-        shifts = 2.3 * block.species[..., None] * counted + 3 * block.radius.log()[:, None, None]
-        cos, sin = shifts.cos(), shifts.sin()
-        real, imaginary = real * cos - imaginary * sin, real * sin + imaginary * cos
-    return normalize((weights.float() @ torch.cat([real, imaginary], 2))[:, 0], dim=1)
+        shifts = _element_shifts(waves.device).flatten(0, 1)
+        cos, sin = shifts.index_select(1, block.species.T.flatten()).view(2, *real.shape)
+        real, imaginary = (part.sum(1) for part in _shifted(real, imaginary, cos, sin))
+        size = 3 * block.radius.log()
+        found.append(torch.cat(_shifted(real, imaginary, size.cos(), size.sin())))
+    return normalize(torch.stack(found).movedim(2, 0).contiguous(), dim=2)
+
+
+def _shifted(real: Tensor, imaginary: Tensor, cos: Tensor, sin: Tensor) -> tuple[Tensor, Tensor]:
+    return (real * cos).addcmul_(imaginary, sin, value=-1), (real * sin).addcmul_(imaginary, cos)
 
 
 def _power(block: Block, waves: Tensor) -> Tensor:
     """The strength of each wave, which a part of the cloud has too, wherever its centre lies."""
-    phases, weights = (
-        block.positions[:, :_SOME_POINTS] @ waves,
-        block.mask[:, None, :_SOME_POINTS].float(),
-    )
-    strength = ((weights @ phases.cos()).square() + (weights @ phases.sin()).square())[:, 0] ** 0.5
+    mask = block.mask[:, :_SOME_POINTS]
+    points = planes_of(block.positions[:, :_SOME_POINTS] * mask[..., None])
+    phases = (waves.T @ points.flatten(1)).unflatten(1, points.shape[1:])
+    # Each point of the padding has the phase 0.
+    real = phases.cos().sum(1) - (~mask).sum(1)
+    strength = real.hypot(phases.sin_().sum(1)).T.contiguous()
     return normalize(strength - strength.mean(1, keepdim=True), dim=1)
 
 
 def _tracked(block: Block) -> Tensor:
     """(rows, 12, 3): points at fixed places of the stored order, which frames of a run keep."""
-    order = block.place.masked_fill(~block.mask, 2**30).argsort(1)
+    order = smallest(block.place + 2.0**30 * ~block.mask, block.mask.shape[1])
     shares = torch.linspace(0, 1, _TRACKED_POINTS, device=order.device)
     chosen = order.gather(1, (shares * (block.mask.sum(1, keepdim=True) - 1)).round().long())
     points = take(block.positions, chosen)
@@ -164,23 +186,24 @@ def copy_descriptors(
     turns, atoms = _turns(blocks, group, seed), blocks[0].species is not None
     directions = normalize(normal((seed / "waves").on("cpu"), 3, _WAVES), dim=0).to(turns)
 
-    def spectra(frequency: float, radius: float, exact: bool = False) -> CopyDescriptor:
-        waves = frequency * directions
-        stored = per_row(blocks, lambda b: _spectrum(b, waves[None], exact), _WAVES)
-        scrambled = per_row(blocks, lambda b: _spectrum(b, turns[b.rows] @ waves, exact), _WAVES)
-        return CopyDescriptor(stored, radius, scrambled)
+    def spectra(frequency: float, turns: Tensor | None = None, exact: bool = False) -> Tensor:
+        describe = partial(_spectra, waves=frequency * directions, turns=turns, exact=exact)
+        return per_row(blocks, describe, 2 * _WAVES)
 
     formulas = composition(blocks)
     family = formulas if graphs is None else graphs
     tracked = per_row(blocks, _tracked)
-    found = [spectra(_DETAIL, _SPECTRUM_RADIUS, exact=True)]
+    stored, scrambled = spectra(_DETAIL, exact=True), spectra(_DETAIL, turns, exact=True)
+    found = [CopyDescriptor(stored[:, -1], _SPECTRUM_RADIUS, scrambled[:, -1])]
+    outline = cache(lambda: spectra(_OUTLINE)[:, 0])
     if atoms and family.unique(return_counts=True)[1].max() > _FEW_FRAMES:
         attitudes = _of_vectors(_attitudes(tracked, family), turns, _ATTITUDE_RADIUS, family)
         found.append(replace(attitudes, join="isolated"))
-        found.append(replace(spectra(_OUTLINE, _OUTLINE_RADIUS), family=family, join="run"))
+        chance = spectra(_OUTLINE, turns)[:, 0]
+        found.append(CopyDescriptor(outline(), _OUTLINE_RADIUS, chance, family, join="run"))
     found.append(_of_vectors(tracked, turns, _TRACKED_RADIUS, family))
     if atoms:
-        found.append(replace(spectra(_DETAIL, _SPECTRUM_RADIUS), alike=True))
+        found.append(CopyDescriptor(stored[:, 0], _SPECTRUM_RADIUS, scrambled[:, 0], alike=True))
     radius = per_row(blocks, lambda block: block.radius).median()
     many = normalize(normal((seed / "parts").on("cpu"), 3, 3 * _WAVES), dim=0).to(turns) / radius
 
@@ -192,8 +215,7 @@ def copy_descriptors(
     if len(turns) * views[0].mean(0).square().sum() > _PLAINLY_ALIGNED:
         return found
     views += map(power, (_DETAIL, 2 * _DETAIL) if atoms else (_DETAIL,))
-    outline = partial(_spectrum, waves=_OUTLINE * directions[None], exact=False)
-    return [*found, CopyDescriptor.of_adjacent([*views, per_row(blocks, outline, _WAVES)])]
+    return [*found, CopyDescriptor.of_adjacent([*views, outline()])]
 
 
 def cell_descriptors(

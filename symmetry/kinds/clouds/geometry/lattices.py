@@ -2,45 +2,57 @@
 
 from itertools import product
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
+
+from ....learning.devices import constant
+from .planes import dot
 
 # Each round at least halves a shear, as in Euclid's algorithm.
 _MOST_ROUNDS = 40
-_NEARBY = np.array(list(product((0, 1, -1), repeat=2)))
+_NEARBY = tuple(product((0, 1, -1), repeat=2))
 
 
-def reduction(cells: NDArray[np.float64], pbc: NDArray[np.bool_]) -> NDArray[np.float64]:
-    """(rows, 3, 3) whole numbers that turn cells into Minkowski's bases, shortest vector first.
+def reduction(cells: Tensor, pbc: Tensor) -> Tensor:
+    """(rows, 3, 3) whole numbers that turn float64 cells into Minkowski's bases, shortest first.
 
     The vectors that are not periodic become zero, and come last.
     """
-    whole = np.eye(3) * pbc[..., None]
+    whole = torch.diag_embed(pbc.double())
+    moving = torch.arange(len(cells), device=cells.device)
     for _ in range(_MOST_ROUNDS):
-        before = whole
-        lengths = np.where(whole.any(2), np.square(whole @ cells).sum(2), np.inf)
-        whole = np.take_along_axis(whole, lengths.argsort(1, kind="stable")[..., None], 1)
-        for line in (1, 2):
-            whole[:, line] = _shortened(whole[:, line], whole[:, :2] * [[1], [line - 1]], cells)
-        if np.array_equal(whole, before):
+        before, cell = whole[moving], cells[moving]
+        lengths = (before @ cell).square().sum(2).where(before.any(2), torch.inf)
+        after = before.gather(1, lengths.argsort(dim=1, stable=True)[..., None].expand(-1, -1, 3))
+        after[:, 1] = _shortened(after[:, 1], after[:, 0], 0 * after[:, 0], cell)
+        after[:, 2] = _shortened(after[:, 2], after[:, 0], after[:, 1], cell)
+        whole[moving] = after
+        moving = moving[(after != before).flatten(1).any(1)]
+        if not len(moving):
             break
     return whole
 
 
-def _shortened(line: NDArray, others: NDArray, cells: NDArray) -> NDArray:
-    """`line` less the nearest whole sum of the (rows, 2, 3) `others`."""
-    shares = (line[:, None] @ cells @ np.linalg.pinv(others @ cells, rtol=1e-6)).round()
-    tried = np.concatenate([line[:, None], line[:, None] - (shares + _NEARBY) @ others], 1)
-    lengths = np.square(tried @ cells).sum(2)
+def _shortened(line: Tensor, first: Tensor, second: Tensor, cells: Tensor) -> Tensor:
+    """The (rows, 3) `line` less the nearest whole sum of the other two."""
+    v, a, b = (torch.stack([line, first, second], 1) @ cells).permute(1, 2, 0).contiguous()
+    aa, ab, bb, av, bv = dot(a, a), dot(a, b), dot(b, b), dot(a, v), dot(b, v)
+    # The ridge gives no share to a vector that is zero, and keeps parallel ones finite.
+    ridge = 1e-12 * (aa + bb) + 1e-100
+    aa, bb = aa + ridge, bb + ridge
+    shares = (torch.stack([bb * av - ab * bv, aa * bv - ab * av]) / (aa * bb - ab * ab)).round()
+    nearby = shares[:, None] + constant(_NEARBY, line.device, line.dtype).T[..., None]
+    tried = torch.cat([torch.zeros_like(nearby[:, :1]), nearby], 1)
+    left = v[:, None] - tried[0] * a[:, None] - tried[1] * b[:, None]
+    lengths = dot(left, left)
     # A vector stays unless another is clearly shorter, so that rounding cannot keep it moving.
-    lengths[:, 0] *= 1 - 1e-9
-    return tried[np.arange(len(tried)), lengths.argmin(1)]
+    lengths[0] *= 1 - 1e-9
+    best = tried.gather(1, lengths.min(0).indices.expand(2, 1, -1)).mT
+    return line - best[0] * first - best[1] * second
 
 
 def dual(lattice: Tensor) -> Tensor:
     """The vectors whose products with a point are its coordinates along those of the lattice."""
     lattice = lattice.double()
     gram = lattice @ lattice.mT + torch.diag_embed(~lattice.any(2) + 1e-9)
-    return (torch.linalg.inv(gram) @ lattice).float()
+    return (torch.linalg.inv_ex(gram).inverse @ lattice).float()

@@ -3,18 +3,26 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
+from itertools import product
 
 import torch
 from torch import Tensor
 
+from ....learning.devices import constant
 from ..elements import COVALENT_RADII
-from .blocks import Block, take
+from .blocks import Block, flagged, take
 from .lattices import dual
+from .planes import dot
+from .sorting import ascending, smallest
 
 # Times the sum of two covalent radii: room for a strained bond, and short of a second neighbour.
 BOND_TOLERANCE = 1.25
 # Cells to each side, along the shortest lattice vector first: enough for 48 neighbours of one atom.
 _MOST_SHELLS = (25, 6, 4)
+# The squared distance of what is no neighbour. It is finite, so that it can be multiplied by 0.
+_FAR = 1e37
+_RADII = tuple(COVALENT_RADII)
 
 
 @dataclass(frozen=True)
@@ -27,9 +35,15 @@ class Neighbours:
     mask: Tensor
 
     def chosen(self, order: Tensor) -> "Neighbours":
-        offsets = self.offsets.gather(2, order[..., None].expand(*order.shape, 3))
-        rest = (part.gather(2, order) for part in (self.distances, self.index, self.mask))
-        return Neighbours(offsets, *rest)
+        order = order.movedim(2, 0)
+        offsets = self.offsets.permute(3, 2, 0, 1).gather(1, order.expand(3, -1, -1, -1))
+        rest = (self.distances, self.index, self.mask)
+        return Neighbours.of_planes(offsets, *(p.movedim(2, 0).gather(0, order) for p in rest))
+
+    @classmethod
+    def of_planes(cls, offsets: Tensor, *rest: Tensor) -> "Neighbours":
+        """From (3, neighbours, rows, centres) offsets, and the rest without the first axis."""
+        return cls(offsets.permute(2, 3, 1, 0), *(part.movedim(0, 2) for part in rest))
 
 
 def search_cost(block: Block, centres: int, shells: Sequence[int] = (1, 1, 1)) -> int:
@@ -56,42 +70,67 @@ def nearest(
         return found
     farthest = found.distances[..., -1].where(found.mask[..., -1], 1e6)
     reach = (farthest * block.mask.gather(1, centres)).amax(1, keepdim=True)
-    searched = reach.new_tensor(shells)
-    most = reach.new_tensor(_MOST_SHELLS).minimum(2 * searched)
+    searched = constant(tuple(shells), reach.device)
+    most = constant(_MOST_SHELLS, reach.device).minimum(2 * searched)
     needed = (reach * dual(block.lattice).norm(dim=2)).ceil().minimum(most)
-    short = (needed > searched).any(1).nonzero()[:, 0]
-    if not len(short):
+    is_short = (needed > searched).any(1, keepdim=True)
+    widest = needed.where(is_short, 0).amax(0).maximum(searched).long()
+    # The one wait of a search: what is found decides the shapes of the next.
+    again, *wider = torch.cat([is_short.sum(0), widest]).tolist()
+    if not again:
         return found
-    wider = needed[short].amax(0).maximum(searched).long().tolist()
+    short = flagged(is_short[:, 0], again)
     unsure = replace(block[short], rows=short)
     for piece in unsure.chunks(search_cost(block, centres.shape[1], wider)):
-        again = nearest(piece, centres[piece.rows], count, wider)
+        further = nearest(piece, centres[piece.rows], count, wider)
         for name, values in vars(found).items():
-            values[piece.rows] = getattr(again, name)
+            values[piece.rows] = getattr(further, name)
+    return found
+
+
+@cache
+def _shifts(shells: tuple[int, ...], device: torch.device) -> Tensor:
+    """(3, images), in lattice vectors. No shift comes first."""
+    steps = (sorted(range(-each, each + 1), key=abs) for each in shells)
+    return torch.tensor(list(product(*steps)), dtype=torch.float32, device=device).T.contiguous()
+
+
+def _candidates(block: Block, shells: Sequence[int]) -> Tensor:
+    """(4, rows, points, images): the planes of all periodic images, and their squared lengths."""
+    points, absent = block.positions.permute(2, 0, 1)[..., None], _FAR * ~block.mask[..., None]
+    if (lattice := block.lattice) is None:
+        found = points.new_empty(4, *points.shape[1:])
+        found[:3] = points
+    else:
+        shifts = _shifts(tuple(shells), lattice.device)
+        cells = (dual(lattice) @ block.positions.mT).round()
+        points = points - (lattice.mT @ cells).movedim(1, 0)[..., None]
+        found = points.new_empty(4, *points.shape[1:3], shifts.shape[1])
+        torch.add(points, (lattice.permute(2, 0, 1) @ shifts)[:, :, None], out=found[:3])
+        absent = absent + _FAR * ((~lattice.any(2)).float() @ shifts.abs()).sign()[:, None]
+    torch.add(dot(found[:3], found[:3]), absent, out=found[3])
     return found
 
 
 def _nearest_within(block: Block, centres: Tensor, count: int, shells: Sequence[int]) -> Neighbours:
-    points, mask, size = block.positions, block.mask, block.mask.shape[1]
-    if (lattice := block.lattice) is not None:
-        points = points - (points @ dual(lattice).mT).round() @ lattice
-        steps = (sorted(range(-each, each + 1), key=abs) for each in shells)  # no shift comes first
-        shifts = torch.cartesian_prod(*(points.new_tensor(each) for each in steps))
-        allowed = ((shifts == 0) | lattice.any(2)[:, None]).all(2)
-        points = ((shifts @ lattice)[:, :, None] + points[:, None]).flatten(1, 2)
-        mask = (allowed[..., None] & mask[:, None]).flatten(1)
-    origins = take(points, centres)
+    candidates = _candidates(block, shells)
+    images, candidates = candidates.shape[3], candidates.flatten(2)
+    points, centres = candidates[:3], centres * images
+    origins = points.gather(2, centres.expand(3, -1, -1))
     # Squared distance, less the centre's own square, which does not change the ranking.
-    squares = points.square().sum(2).masked_fill(~mask, torch.inf)
-    ranking = torch.baddbmm(squares[:, None], origins, points.mT, alpha=-2)
-    ranking.scatter_(2, centres[..., None], torch.inf)
+    factors = torch.cat([-2 * origins, torch.ones_like(origins[:1])]).permute(1, 2, 0)
+    ranking = factors.contiguous() @ candidates.movedim(0, 1)
+    ranking.scatter_(2, centres[..., None], _FAR)
     if (missing := count - ranking.shape[2]) > 0:
-        ranking = torch.nn.functional.pad(ranking, (0, missing), value=torch.inf)
-    ranks, index = ranking.topk(count, largest=False)
-    found = ranks.isfinite()
-    index = index * found
-    offsets = (take(points, index) - origins[:, :, None]) * found[..., None]
-    return Neighbours(offsets, offsets.norm(dim=3), index % size, found)
+        ranking = torch.nn.functional.pad(ranking, (0, missing), value=_FAR)
+    index = smallest(ranking, count)
+    found = ranking.gather(2, index).movedim(2, 0).contiguous() < _FAR / 2
+    index = index.movedim(2, 0).contiguous().mul_(found)
+    starts = torch.arange(len(block), device=index.device)[:, None] * points.shape[2]
+    offsets = points.flatten(1).index_select(1, (index + starts).flatten()).view(3, *index.shape)
+    offsets.sub_(origins[:, None]).mul_(found.to(offsets.dtype))
+    distances = dot(offsets, offsets).sqrt_()
+    return Neighbours.of_planes(offsets, distances, index // images if images > 1 else index, found)
 
 
 def first_points(block: Block, count: int) -> Tensor:
@@ -100,10 +139,14 @@ def first_points(block: Block, count: int) -> Tensor:
     return slots.expand(len(block), count)
 
 
+def covalent_radii(block: Block) -> Tensor:
+    assert block.species is not None
+    return constant(_RADII, block.rows.device).take(block.species)
+
+
 def stretch(block: Block, centres: Tensor, neighbours: Neighbours) -> Tensor:
     """Each neighbour's distance over the sum of the two covalent radii."""
-    assert block.species is not None
-    radii = torch.as_tensor(COVALENT_RADII).to(block.positions)[block.species]
+    radii = covalent_radii(block)
     contact = take(radii, centres)[..., None] + take(radii, neighbours.index)
     return (neighbours.distances / contact).masked_fill(~neighbours.mask, torch.inf)
 
@@ -130,7 +173,7 @@ def gathered(block: Block) -> Block:
     real = block.mask[..., None]
     along = (block.positions @ dual(block.lattice).mT).where(real, torch.nan)
     inside = (along % 1).where(real, along[:, :1] % 1)
-    ordered = inside.sort(1).values
+    ordered = ascending(inside.mT).mT
     gaps = ordered.diff(dim=1, prepend=ordered[:, -1:] - 1)
     beyond = inside < ordered.gather(1, gaps.argmax(1, keepdim=True))
     shifts = (inside + beyond - along).round().nan_to_num()

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor
 
+from ....learning.devices import may_hold
 from ....stats.seeds import normal, uniform
 from .grids import INSPECTED_POINTS, grid_steps
 
@@ -23,10 +24,10 @@ def _floating_format(points: Tensor) -> tuple[Tensor, Tensor]:
     base = torch.full_like(values[:, :1], 2)
     digits = torch.full_like(base, 53)
     formats = [(2, bits) for bits in _MANTISSA_BITS] + [(10, n) for n in _SIGNIFICANT_DIGITS]
-    units = {b: values / _spacing(values, base.new_tensor(b), base.new_ones(())) for b in (2, 10)}
+    units = {b: values / _spacing(values, base.new_full((), b), base.new_ones(())) for b in (2, 10)}
     for new_base, new_digits in sorted(formats, key=lambda f: -(f[0] ** f[1])):
         counts = units[new_base] * new_base ** (new_digits - 1)
-        errors = (counts - counts.round()).abs()
+        errors = (counts - counts.round()).abs_()
         # Far from the origin, a whole row can lie near one round number without being rounded.
         small = errors * values.abs() <= 0.1 * extent * counts.abs()
         # An unrounded value lies this near a representable one 4 times in 1,000.
@@ -48,13 +49,13 @@ def dither(
     largest = points.abs().amax((1, 2), keepdim=True).clamp(min=1e-300)  # squares could overflow
     reach = largest * (points / largest).norm(dim=2, keepdim=True).amax(1, keepdim=True)
     coarsest = torch.maximum(grid.amax(2, keepdim=True), _spacing(reach, base, digits))
-    floating = _spacing(points if bool((digits < 24).any()) else reach, base, digits)
+    floating = _spacing(points if may_hold(digits < 24) else reach, base, digits)
     own = (torch.maximum(grid, floating) / coarsest.clamp(min=1e-300)).float()
     noise = own * (uniform(generator, *points.shape) - 0.5)
-    if bool((own < 1).any()):
+    if may_hold(own < 1):
         noise += ((1 - own**2).clamp(min=0) / 6).sqrt() * normal(generator, *points.shape)
         # A point that was stored twice was rounded once, so its copies share what undoes that.
-        keys = points @ points.new_tensor([1, 2**0.5, torch.pi])
+        keys = points[..., 0] + 2**0.5 * points[..., 1] + torch.pi * points[..., 2]
         ordered, places = keys.sort(1)
         first = places.gather(1, torch.searchsorted(ordered, keys))
         noise = noise.gather(1, first[..., None].expand_as(noise))

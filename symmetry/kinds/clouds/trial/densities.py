@@ -10,10 +10,12 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from ....learning.devices import constant
 from ....stats.seeds import uniform
-from ..geometry.blocks import Block, take
+from ..geometry.blocks import Block, flagged, species_counts, take
 from ..geometry.harmonics import harmonics
 from ..geometry.neighbours import Neighbours, nearest, search_cost
+from ..geometry.sorting import smallest
 from .irreps import COMPONENTS, DEGREES, SIZES
 
 MAX_ATOMS, CLOUD_SITES = 64, 24
@@ -36,11 +38,13 @@ class Densities(NamedTuple):
 
 def make_densities(blocks: Sequence[Block], generator: torch.Generator) -> Densities:
     shells = None if blocks[0].species is None else _Shells(blocks)
-    found = []
-    for block in blocks:
-        count = min(block.mask.shape[1], CLOUD_SITES if shells is None else MAX_ATOMS)
-        cost = max(search_cost(block, count), count * _NEIGHBOURS * _SHELLS * COMPONENTS)
-        found += [_describe(piece, count, shells, generator) for piece in block.chunks(cost)]
+    most = CLOUD_SITES if shells is None else MAX_ATOMS
+    pieces = [piece for block in blocks for piece in block.chunks(_cost(block, most))]
+    sites = torch.stack([piece.mask[:, :most].sum() for piece in pieces]).tolist()
+    found = [
+        _describe(piece, most, count, shells, generator)
+        for piece, count in zip(pieces, sites, strict=True)
+    ]
     joined = Densities(*map(torch.cat, zip(*found, strict=True)))
     del found
     _standardize(joined.features)
@@ -48,22 +52,28 @@ def make_densities(blocks: Sequence[Block], generator: torch.Generator) -> Densi
     return Densities(*(part[order] for part in joined))
 
 
+def _cost(block: Block, most: int) -> int:
+    count = min(block.mask.shape[1], most)
+    return max(search_cost(block, count), count * _NEIGHBOURS * _SHELLS * COMPONENTS)
+
+
 class _Shells:
     """Radial shells per neighbour species. They follow the data, whatever its unit of length."""
 
     def __init__(self, blocks: Sequence[Block]) -> None:
-        species, distances = [], []
+        distances, found = [], []
         for block in blocks:
-            assert block.species is not None
-            species.append(block.species[block.mask])
             few = block[:: 1 + sum(map(len, blocks)) // 1000]
             for piece in few.chunks(search_cost(few, 1)):
                 around = nearest(piece, piece.mask.sum(1, keepdim=True) // 2, _NEIGHBOURS)
-                distances.append(around.distances[around.mask])
-        present, counts = torch.cat(species).unique(return_counts=True)
-        self.named = present[counts.argsort(descending=True, stable=True)[:_NAMED_SPECIES]]
-        self.has_others = len(present) > _NAMED_SPECIES
-        seen = torch.cat([*distances, blocks[0].radius[:1]])
+                distances.append(around.distances.flatten())
+                found.append(around.mask.flatten())
+        counts = species_counts(blocks)
+        assert counts is not None
+        present = int(counts.count_nonzero())
+        self.named = counts.argsort(descending=True, stable=True)[: min(present, _NAMED_SPECIES)]
+        self.has_others = present > _NAMED_SPECIES
+        seen = torch.cat([torch.cat(distances)[torch.cat(found)], blocks[0].radius[:1]])
         self.near, self.far = float(seen.quantile(0.01)), 1.2 * float(seen.quantile(0.9)) + 1e-9
 
     def weights(self, around: Neighbours, species: Tensor) -> Tensor:
@@ -84,29 +94,33 @@ class _Shells:
 
 
 def _describe(
-    block: Block, count: int, shells: _Shells | None, generator: torch.Generator
+    block: Block, most: int, sites: int, shells: _Shells | None, generator: torch.Generator
 ) -> Densities:
+    """Up to `most` of each row, which makes `sites` in all."""
     keys = uniform(generator, *block.mask.shape) + ~block.mask
-    centres = keys.topk(count, largest=False).indices
+    centres = smallest(keys, min(most, keys.shape[1]))
     position = take(block.positions, centres)
     if shells is None or block.species is None:
         length = block.radius[:, None, None]
         offsets = block.positions[:, None, :_CLOUD_NEIGHBOURS] - position[:, :, None]
         reach = offsets.norm(dim=3, keepdim=True) / length[..., None]
         mask = block.mask[:, None, :_CLOUD_NEIGHBOURS, None]
-        weights = (1 - (reach / reach.new_tensor(_CLOUD_SHELLS)).square()).clamp(min=0).square()
+        weights = (
+            (1 - (reach / constant(_CLOUD_SHELLS, reach.device)).square()).clamp(min=0).square()
+        )
         weights *= (mask & (reach > 0)) / mask.sum(2, keepdim=True)
         species = torch.zeros_like(centres)
     else:
-        length = position.new_tensor(shells.far)
+        length = position.new_full((), shells.far)
         around = nearest(block, centres, _NEIGHBOURS)
         offsets, species = around.offsets, take(block.species, centres)
         weights = shells.weights(around, take(block.species, around.index))
     local = harmonics(normalize(offsets, dim=3), DEGREES).mT @ weights
     features = torch.cat([local, _outline(block, position / length)], 3)
-    real, owners = take(block.mask, centres), block.rows[:, None].expand_as(centres)
+    real = flagged(take(block.mask, centres).flatten(), sites)
+    owners = block.rows[:, None].expand_as(centres)
     parts = (features, species, owners, take(block.place, centres).long())
-    return Densities(*(part[real] for part in parts))
+    return Densities(*(part.flatten(0, 1).index_select(0, real) for part in parts))
 
 
 def _outline(block: Block, position: Tensor) -> Tensor:

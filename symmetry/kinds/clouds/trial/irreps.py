@@ -22,9 +22,14 @@ def matrix_basis() -> Tensor:
     return torch.cat([coupling(1, 1, degree).flatten(1) for degree in DEGREES])
 
 
+@cache
+def _quadratic_forms(device: torch.device, dtype: torch.dtype) -> Tensor:
+    return coupling(1, 1, 2).to(device, dtype)
+
+
 def wigner(elements: Tensor) -> Tensor:
     """(n, 9, 9): how (n, 3, 3) rotations or reflections act on the harmonics of a direction."""
-    basis = coupling(1, 1, 2).to(elements)
+    basis = _quadratic_forms(elements.device, elements.dtype)
     moved = elements[:, None] @ basis @ elements.mT[:, None]
     matrices = elements.new_zeros(len(elements), COMPONENTS, COMPONENTS)
     matrices[:, 0, 0], matrices[:, 1:4, 1:4] = 1, elements

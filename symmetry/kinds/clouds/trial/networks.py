@@ -38,7 +38,7 @@ class Trunk(nn.Module):
         width = self.first.out_features
         sites = silu(self.first(numbers) + width**0.5 * self.elements(species))
         sites = sites + self.deeper(layer_norm(sites, (width,)))
-        mean, where = _row_means(sites, owners), owners[:, None].expand_as(sites)
+        mean, where = _row_means(sites, owners, len(bulk)), owners[:, None].expand_as(sites)
         peak = torch.zeros_like(mean).scatter_reduce(0, where, sites, "amax", include_self=False)
         total = mean * bulk[:, None]
         row = self.context(torch.cat([mean, total, peak / 2], 1))
@@ -48,9 +48,9 @@ class Trunk(nn.Module):
         return _OUTPUT_GAIN * self.last(silu(row)) + self.additive(total)
 
 
-def _row_means(values: Tensor, owners: Tensor) -> Tensor:
-    counts = owners.bincount()
-    sums = values.new_zeros(len(counts), values.shape[1]).index_add(0, owners, values)
+def _row_means(values: Tensor, owners: Tensor, rows: int) -> Tensor:
+    counts = owners.new_zeros(rows).index_add_(0, owners, torch.ones_like(owners))
+    sums = values.new_zeros(rows, values.shape[1]).index_add(0, owners, values)
     return sums / counts[:, None]
 
 
@@ -58,7 +58,7 @@ def _summed(kind: str, shares: Tensor, owners: Tensor, bulk: Tensor) -> Tensor:
     """A label that turns is the sum of its sites' shares, unless each site has its own."""
     if kind == "atom-vector":
         return shares
-    return _SUM_GAIN * _row_means(shares, owners) * bulk[:, None]
+    return _SUM_GAIN * _row_means(shares, owners, len(bulk)) * bulk[:, None]
 
 
 class PlainNetwork(nn.Module):

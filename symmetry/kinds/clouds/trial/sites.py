@@ -29,6 +29,8 @@ class Sites(TrialInputs):
         self.densities = make_densities(blocks, seed.on(blocks[0].rows.device))
         self.sizes = self.densities.owners.bincount()
         self.starts = self.sizes.cumsum(0) - self.sizes
+        fewest, most = torch.stack(self.sizes.aminmax()).tolist()
+        self.size = most if fewest == most else None
         # A label may grow with the atoms, unread ones too, but not with a cloud's points.
         atoms = per_row(blocks, lambda block: block.mask.sum(1).float())
         self.bulk = torch.ones_like(atoms) if blocks[0].species is None else atoms / atoms.mean()
@@ -40,9 +42,11 @@ class Sites(TrialInputs):
 
     def lines(self, index: Tensor) -> tuple[Tensor, Tensor]:
         sizes = self.sizes[index]
-        owners = torch.repeat_interleave(sizes)
+        # Only rows of unequal size make the host wait, to learn the shape of their batch.
+        count = self.size * len(index) if self.size else int(sizes.sum())
+        owners = torch.repeat_interleave(sizes, output_size=count)
         shifts = self.starts[index] - (sizes.cumsum(0) - sizes)
-        return torch.arange(len(owners), device=index.device) + shifts[owners], owners
+        return torch.arange(count, device=index.device) + shifts[owners], owners
 
     def atoms(self) -> tuple[Tensor, Tensor]:
         return self.densities.owners, self.densities.place

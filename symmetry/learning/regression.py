@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor
 
+from .devices import constant
+
 PENALTIES = (1e-4, 1e-3, 1e-2, 1e-1, 1.0, 10.0, 1e3)
 QUARTERS = 4
 
@@ -14,29 +16,44 @@ def cross_fit(features: Tensor, values: Tensor, weights: Tensor, quarters: Tenso
     weights: (rows, slots). quarters: (rows,) in 0..3; 0 and 1 are the first half. The penalty is
     chosen between the two quarters that train, never on the half that is scored.
     """
-    inside = quarters == torch.arange(QUARTERS, device=quarters.device)[:, None]
     grams, products = [], []
-    for rows in inside:
-        weighted = weights[rows].T[:, None] * features[rows].T
-        grams.append(weighted @ features[rows])
-        products.append(weighted @ values[rows].transpose(0, 1))
+    for quarter in range(QUARTERS):
+        some, truth, weight = _among(quarters == quarter, features, values, weights)
+        weighted = weight.T[:, None] * some.T
+        grams.append(weighted @ some)
+        products.append(weighted @ truth.transpose(0, 1))
     gram, product = torch.stack(grams).double(), torch.stack(products).double()
     penalized = torch.ones_like(gram[0, 0, 0])
-    penalized[-1] = 1e-9
+    penalized[-1].fill_(1e-9)
     size = gram[..., -1, -1].mean(0).clamp(min=1)
-    ridges = (
-        gram.new_tensor(PENALTIES)[:, None, None, None] * size[:, None, None] * penalized.diag()
-    )
+    ridges = constant(PENALTIES, gram.device, gram.dtype)[:, None, None] * size[:, None] * penalized
 
     fits = []
     for first, second in ((2, 3), (0, 1)):
         errors = gram.new_zeros(len(PENALTIES))
         for train, check in ((first, second), (second, first)):
-            trial = torch.linalg.solve(gram[train] + ridges, product[train][None])
+            trial = _solved(gram[train], ridges, product[train])
             errors += (trial * (gram[check] @ trial - 2 * product[check])).sum((1, 2, 3))
-        system = gram[first] + gram[second] + ridges[errors.argmin()]
-        fits.append(torch.linalg.solve(system, product[first] + product[second]))
-    return torch.stack(fits).float()
+        best = ridges.index_select(0, errors.argmin(0, keepdim=True))
+        fits.append(_solved(gram[first] + gram[second], best, product[first] + product[second]))
+    return torch.cat(fits).float()
+
+
+def _among(
+    inside: Tensor, features: Tensor, values: Tensor, weights: Tensor
+) -> tuple[Tensor, Tensor, Tensor]:
+    """The rows `inside`. To count them a GPU would be waited for, so there the rest weigh 0."""
+    if inside.device.type != "cpu":
+        return features, values, weights * inside[:, None]
+    rows = inside.nonzero()[:, 0]
+    return features.index_select(0, rows), values[rows], weights[rows]
+
+
+def _solved(gram: Tensor, ridges: Tensor, product: Tensor) -> Tensor:
+    """(penalties, slots, features, components). The ridge keeps it regular, so it is unchecked."""
+    systems = gram.repeat(len(ridges), 1, 1, 1)
+    systems.diagonal(dim1=2, dim2=3).add_(ridges)
+    return torch.linalg.solve_ex(systems, product[None]).result
 
 
 def predict(features: Tensor, fits: Tensor, quarters: Tensor) -> Tensor:

@@ -25,7 +25,8 @@ _FEW_ROWS = 5
 _NEIGHBOURS = 6
 # In more dimensions, a k-d tree is hardly faster than comparing all pairs.
 _SEARCH_DIMENSIONS = 8
-_LINKS_AT_ONCE = 2**15
+# Both fit in the processor's cache.
+_LINKS_AT_ONCE, _NUMBERS_AT_ONCE = 2**12, 2**17
 # Standard errors. Chance passes 4 in 1 of 30,000 searches, and a false merge costs many units.
 _CHANCE_Z = 4
 # The share of links that stay inside a set. In a continuum, those at each set's edge lead out.
@@ -179,10 +180,18 @@ def _families(descriptor: CopyDescriptor) -> Ids:
 
 def _typical(points: NDArray[np.floating], family: Ids, ids: Ids) -> Ids:
     """One row to stand for each set, unless it can have no copy."""
-    order = np.lexsort((np.square(points - means_by(points, ids)[ids]).sum(1), ids))
-    rows = order[np.unique(ids[order], return_index=True)[1]]
+    alone = np.bincount(ids)[ids] == 1
+    rest = np.flatnonzero(~alone)
+    if len(rest):
+        sets = numbered(ids[rest])
+        order = np.lexsort(
+            (np.square(points[rest] - means_by(points[rest], sets)[sets]).sum(1), sets)
+        )
+        rest = rest[order[np.unique(sets[order], return_index=True)[1]]]
+    rows = np.concatenate([np.flatnonzero(alone), rest])
+    rows = rows[ids[rows].argsort(kind="stable")]
     # A row with no direction at all, such as a blank image, has no pose to share.
-    rows = rows[np.abs(points[rows]).max(1) > 1e-3]
+    rows = rows[(np.abs(points) > 1e-3).any(1)[rows]]
     return rows[np.bincount(family[rows])[family[rows]] > 1]
 
 
@@ -193,12 +202,11 @@ def _joined_in_order(descriptor: CopyDescriptor, ids: Ids) -> Ids:
     if len(points) < 2 * _FURTHER_ON.start:
         return ids
 
-    def apart(lag: int) -> NDArray[np.floating]:
-        return (points - points.roll(-lag, 0)).norm(dim=2).prod(1).cpu().numpy()
-
-    further = [np.roll(each, by) for lag in _FURTHER_ON for each in [apart(lag)] for by in (0, lag)]
+    lags = [*_ADJACENT, *_FURTHER_ON]
+    apart = dict(zip(lags, _apart(points, lags).cpu().numpy(), strict=True))
+    further = [np.roll(apart[lag], by) for lag in _FURTHER_ON for by in (0, lag)]
     close = np.sort(further, 0)[_CLOSER - 1]
-    linked = {lag: apart(lag) ** 2 < close * np.roll(close, -lag) for lag in _ADJACENT}
+    linked = {lag: apart[lag] ** 2 < close * np.roll(close, -lag) for lag in _ADJACENT}
     chance = len(rows) * _CLOSER / len(further)
     # Turned copies can lie between two in one pose, so any of the steps may be the telling one.
     lags = [lag for lag in _ADJACENT if linked[lag].sum() > 2 * chance + _CHANCE_Z * chance**0.5]
@@ -209,6 +217,19 @@ def _joined_in_order(descriptor: CopyDescriptor, ids: Ids) -> Ids:
         if not dominated(joined := _joined(ids, rows[np.stack([first, (first + 1) % len(rows)])])):
             return joined
     return ids
+
+
+def _apart(points: Tensor, lags: Sequence[int]) -> Tensor:
+    """(lags, rows): how far each row's views are from those that much further on, in a ring."""
+    step = 1 + _NUMBERS_AT_ONCE // points[0].numel() if points.device.type == "cpu" else len(points)
+    apart = points.new_empty(len(lags), len(points))
+    for start in range(0, len(points), step):
+        some = points[start : start + step]
+        places = torch.arange(start, start + len(some) + max(lags), device=points.device)
+        onward = points.index_select(0, places % len(points))
+        distances = [(some - onward[lag : lag + len(some)]).norm(dim=2) for lag in lags]
+        apart[:, start : start + step] = torch.stack(distances).prod(2)
+    return apart
 
 
 def _joined_by(descriptor: CopyDescriptor, ids: Ids) -> Ids:

@@ -20,3 +20,7 @@ MIN_UNITS_FOR_ABSENCE = 30
 def corrected(p_value: float, share: float) -> float:
     """Bonferroni's correction, for a test that was given this share of the level."""
     return min(1.0, p_value / share)
+
+
+def strength(m: float, ceiling: float) -> float:
+    return (m - 0.5) / (ceiling - 0.5) if ceiling > 0.5 else 0.0

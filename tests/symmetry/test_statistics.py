@@ -124,3 +124,24 @@ def test_a_value_that_is_not_finite_is_no_evidence(value):
     table[3, 0, 1] = value
     with pytest.raises(InputError, match="not finite"):
         norm_p_value(table, Seed(1).on("cpu"))
+
+
+def test_the_bounds_skip_only_what_the_draws_and_the_convolution_would_confirm(monkeypatch):
+    table = np.random.default_rng(0).choice([-1.0, 1.0], (120, 8))
+    for stored in (80, 90, 100, 110, 120):
+        table[:, 0] = np.where(np.arange(120) < stored, 1, -1)
+        chances = np.ones(1)
+        for share in (table > 0).mean(1):
+            chances = np.convolve(chances, [1 - share, share])
+        assert sum_p_value(table) == pytest.approx(max(chances[stored:].sum(), 1e-9), rel=1e-3)
+        vectors = torch.tensor(table)[..., None]
+        with monkeypatch.context() as patch:
+            patch.setattr("symaudit.symmetry.stats.pvalues._HOPELESS", 1e-300)
+            drawn = norm_p_value(vectors, Seed(0).on("cpu"))
+        assert norm_p_value(vectors, Seed(0).on("cpu")) == drawn
+
+
+def test_the_rounding_of_a_mean_is_no_evidence():
+    table = normal(Seed(0).on("cpu"), 1, 1, 40).repeat(2000, 7, 1)
+    assert (table - table.mean(1, keepdim=True)).any()
+    assert norm_p_value(table, Seed(0).on("cpu")) == 1

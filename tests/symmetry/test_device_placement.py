@@ -1,6 +1,6 @@
 """Without a GPU: every test runs on a pretended one, which refuses what CUDA would refuse.
 
-It finds tensors on the wrong device. CUDA's graphs and kernels are left to test_devices.py.
+It finds tensors on the wrong device, and steps that no graph could hold.
 """
 
 from dataclasses import replace
@@ -8,8 +8,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from torch.overrides import TorchFunctionMode
-from torch.utils._pytree import tree_leaves
 
 from benchmarks.rows import made_up_images, made_up_molecules
 from benchmarks.volumes import organ
@@ -21,86 +19,23 @@ from symaudit.symmetry.audits.odd import search as odd_rows
 from symaudit.symmetry.audits.task import run_task
 from symaudit.symmetry.kinds.clouds.data import Clouds
 from symaudit.symmetry.kinds.volumes.data import Volumes
+from symaudit.symmetry.learning import devices
 from symaudit.symmetry.options import Options
 from symaudit.symmetry.sample import Label, Sample
-from symaudit.symmetry.stats.seeds import Seed
 from symaudit.symmetry.trial.fitting import run_model
-
-CPU, GPU = torch.device("cpu"), torch.device("cuda")
-# These take their indices, or their source, from the host too.
-MAY_MIX = {"__getitem__", "__setitem__", "copy_", "_has_compatible_shallow_copy_type", "__set__"}
-
-
-class GpuGenerator(torch.Generator):
-    device = GPU
-
-
-def on_gpu(tensor):
-    return getattr(tensor.untyped_storage(), "pretended", False)
-
-
-def placed(result, gpu):
-    for tensor in tree_leaves(result):
-        if isinstance(tensor, torch.Tensor):
-            tensor.untyped_storage().pretended = gpu
-    return result
-
-
-class PretendedGpu(TorchFunctionMode):
-    def __torch_function__(self, function, types, arguments=(), options=None):
-        options, name = dict(options or {}), function.__name__
-        leaves = tree_leaves((arguments, options))
-        tensors = [leaf for leaf in leaves if isinstance(leaf, torch.Tensor)]
-        if name == "__get__" and function.__self__ is torch.Tensor.device:
-            return GPU if on_gpu(tensors[0]) else CPU
-        if name in ("to", "cpu", "as_tensor"):
-            return self.moved(function, arguments, options, leaves)
-        gpu = any(map(on_gpu, tensors))
-        if name in ("numpy", "__array__"):
-            assert not gpu, "a tensor on the GPU was read as an array"
-        elif name == "__getitem__":
-            assert on_gpu(tensors[0]) or not gpu, "a host tensor got indices from the GPU"
-        elif gpu and name not in MAY_MIX:
-            assert all(on_gpu(each) or not each.ndim for each in tensors), f"{name} mixes devices"
-        if options.get("device") is not None:
-            gpu, options["device"] = options["device"] == GPU, CPU
-        if (generator := options.get("generator")) is not None:
-            assert isinstance(generator, GpuGenerator) == gpu, f"{name} has the wrong generator"
-        result = function(*arguments, **options)
-        return placed(result, True) if gpu and name not in ("copy_", "_parse_to") else result
-
-    def moved(self, function, arguments, options, leaves):
-        source, *rest = arguments
-        targets = [leaf for leaf in (*rest, *options.values()) if isinstance(leaf, torch.device)]
-        targets += [GPU if on_gpu(x) else CPU for x in rest if isinstance(x, torch.Tensor)]
-        rest = [CPU if isinstance(x, torch.device) else x for x in rest]
-        result = function(source, *rest, **{k: v for k, v in options.items() if k != "device"})
-        was_gpu = isinstance(source, torch.Tensor) and on_gpu(source)
-        gpu = targets[0] == GPU if targets else was_gpu and function.__name__ != "cpu"
-        return placed(result if gpu == was_gpu else result.clone(), gpu)
+from tests.symmetry.pretended_gpu import GPU, pretending
 
 
 @pytest.fixture
 def pretended_gpu(monkeypatch):
-    def generator(seed, device):
-        return (GpuGenerator if device == GPU else torch.Generator)().manual_seed(int(seed))
-
-    monkeypatch.setattr(Seed, "on", generator)
-    monkeypatch.setenv("SYMAUDIT_CUDA_GRAPHS", "0")
-    monkeypatch.setattr("symaudit.symmetry.kinds.preparing.find_device", lambda name: GPU)
-    # Before torch 2.10, e3nn scripts its harmonics, which hides their steps from the pretence.
-    monkeypatch.setattr(torch.jit, "script", lambda function: function)
-    monkeypatch.setattr("torch.cuda.get_device_name", lambda device: "pretended")
-    # One step of training meets every tensor that a thousand would.
-    monkeypatch.setattr("symaudit.symmetry.learning.training._CHECKS", 1)
-    monkeypatch.setattr(
-        "symaudit.symmetry.learning.training.min", lambda *values: min(*values, 4), raising=False
-    )
+    # A few steps of training, the last ones captured, meet every tensor that a thousand would.
+    monkeypatch.setattr("symaudit.symmetry.learning.learner.Recipe.steps", lambda *_: 5)
     monkeypatch.setattr("symaudit.symmetry.trial.fitting._MAX_EPOCHS", 1)
     monkeypatch.setattr("symaudit.symmetry.stats.pvalues._MAX_RESAMPLES", 64)
     monkeypatch.setattr("symaudit.symmetry.audits.measures.moments._MAX_DRAWS", 7)
-    with PretendedGpu():
+    with pretending(monkeypatch):
         yield
+    assert devices.graph_use.failure is None
 
 
 def sample_of(kind):
@@ -142,6 +77,7 @@ def test_nothing_is_on_the_wrong_device(kind, group, pretended_gpu):
     sample, options = sample_of(kind), Options(group=group, effort="quick")
     found = run_global(sample, replace(options, ordered=True, origin="stored"))
     assert found.device == "cuda (pretended)"
+    assert devices.graph_use.replays
     assert figure_data(sample, options, found, list(range(len(sample)))).most
     assert run_local(sample, options)
     assert run_task(sample, sample.labels[0], options).t

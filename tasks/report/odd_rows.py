@@ -57,24 +57,38 @@ def _in_the_plane(turn: Matrix) -> str:
 
 def _in_space(turn: Matrix) -> str:
     import numpy as np
-    from scipy.spatial.transform import Rotation
 
     matrix = np.array(turn)
     sign = np.sign(np.linalg.det(matrix))
     if not sign:
         return "no turn"
-    vector = Rotation.from_matrix(sign * matrix).as_rotvec(degrees=True)
-    if not (angle := round(length := float(np.linalg.norm(vector)))):
+    *vector, cosine = _quaternion((sign * matrix).tolist())
+    if not (angle := round(2 * math.degrees(math.atan2(sine := math.hypot(*vector), cosine)))):
         return "0°" if sign > 0 else "mirror in x, y and z"
-    axis = vector / length
+    axis = np.array(vector) / sine
     # Of the two directions of an axis, the one that is mostly positive.
-    side = 1 if axis[np.abs(axis).argmax()] > 0 else -1
+    side = 1 if axis[np.abs(axis).round(6).argmax()] > 0 else -1
     named = _axis([round(side * part, 2) for part in axis.tolist()])
     if sign > 0:
         return f"{_angle(side * angle)} about {named}"
     # Minus a rotation is a mirror across its axis, and half a turn more.
     rest = side * (angle - 180)
     return f"mirror in {named}" + (f", then {_angle(rest)} about it" if rest else "")
+
+
+def _quaternion(rotation: Matrix) -> list[float]:
+    """x, y, z and w >= 0 of the nearest rotation. SciPy takes a third of a second to import."""
+    import numpy as np
+
+    (a, b, c), (d, e, f), (g, h, i) = rotation
+    products = [
+        [a - e - i, b + d, c + g, h - f],
+        [b + d, e - a - i, f + h, c - g],
+        [c + g, f + h, i - a - e, d - b],
+        [h - f, c - g, d - b, a + e + i],
+    ]
+    found = np.linalg.eigh(products).eigenvectors[:, -1]
+    return [float(part) for part in (found if found[3] >= 0 else -found)]
 
 
 def _angle(degrees: int) -> str:

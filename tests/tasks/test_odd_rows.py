@@ -57,6 +57,12 @@ def test_a_turn_in_words(turn, words):
     assert odd_rows.in_words(np.array(turn, float).tolist()) == words
 
 
+def test_a_rounded_turn_has_the_quaternion_that_scipy_gives():
+    for turn in Rotation.random(200, random_state=0).as_matrix().round(3):
+        expected = Rotation.from_matrix(turn).as_quat(canonical=True)
+        assert odd_rows._quaternion(turn.tolist()) == pytest.approx(expected, abs=1e-3)
+
+
 @pytest.mark.parametrize("where", ["=cmd|'/c calc'!A1.png", "\t@SUM(A1)", "-2+3.jpg", HOSTILE])
 def test_the_csv_holds_no_formula_and_gives_back_the_turn(where):
     text = odd_rows.table(with_odd_rows(where, about([0, -90, 0]).tolist()).odd_rows)

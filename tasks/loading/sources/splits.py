@@ -1,16 +1,21 @@
 """The splits that the names of files and folders imply. `datasets` decides."""
 
+import hashlib
+import json
 import re
 from collections import defaultdict
 from collections.abc import Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import lru_cache
+from importlib.metadata import version
 from itertools import groupby
 from pathlib import Path
 
 from ....symmetry.errors import InputError
 from ...runtime.claims import scratch_folder
+from ...runtime.environment import home
+from ...runtime.files import write_atomically
 from ..errors import brief
 from ..formats import NIFTI
 from ..records.names import SPLIT_OF_WORD, split_in
@@ -39,7 +44,7 @@ def implied_splits(main: SplitFiles, names: Mapping[str, str]) -> dict[str, Spli
         by_outline[_outline(names[path])].append(path)
     if by_outline.keys() == {"x.csv"}:
         return {}
-    found = _ask_datasets(tuple(sorted(by_outline)[:_MOST_OUTLINES]))
+    found = _splits_of(tuple(sorted(by_outline)[:_MOST_OUTLINES]))
     splits = {
         s: sorted(p for each in outlines for p in by_outline[each]) for s, outlines in found.items()
     }
@@ -79,6 +84,18 @@ def _split_words(name: str) -> str:
 
 
 @lru_cache(maxsize=64)
+def _splits_of(outlines: tuple[str, ...]) -> dict[str, list[str]]:
+    """Answers are kept, since `datasets` takes a second to import, and few outlines are in use."""
+    asked = hashlib.sha256(ascii((version("datasets"), outlines)).encode()).hexdigest()
+    kept = home() / "splits" / f"{asked}.json"
+    with suppress(OSError, ValueError):
+        return dict(json.loads(kept.read_bytes()))
+    found = _ask_datasets(outlines)
+    with suppress(OSError):
+        write_atomically(kept, json.dumps(found).encode())
+    return found
+
+
 def _ask_datasets(outlines: tuple[str, ...]) -> dict[str, list[str]]:
     """It is shown empty files, so it fetches nothing, and need not know our formats."""
     import datasets

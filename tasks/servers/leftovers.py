@@ -19,6 +19,8 @@ from ..runtime.environment import home
 # A run that this server does not know is another's, which a later command may use again.
 _KEPT_FOR_S = 7 * 86_400
 _KILLED = "The process was killed."
+# Our servers write task runs in batches, this often.
+RECORDED_WITHIN_S = 1
 
 
 @contextmanager
@@ -86,4 +88,5 @@ if __name__ == "__main__":
     sys.stdin.buffer.read()
     time.sleep(0.2)  # the system may close the pipe before it frees the locks
     sweep_scratch()
+    time.sleep(RECORDED_WITHIN_S)
     end_killed_runs(os.environ["PREFECT_API_URL"])

@@ -14,12 +14,14 @@ from ..runtime.errors import ServiceError, without_password
 from ..runtime.locks import locked
 from ..runtime.startup import importing
 from .announcement import running_ui
-from .leftovers import cleared_up_after_a_kill
+from .leftovers import RECORDED_WITHIN_S, cleared_up_after_a_kill
 from .process import HOST, Server, app_command, free_port, started
 
 _APP = app_command("prefect_app")
 _EPHEMERAL = {
     "PREFECT__SERVER_EPHEMERAL": "1",
+    # With no blocks to register, the memo would only import every plugin, and with them Dask.
+    "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",
     "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
     "PREFECT_SERVER_UI_ENABLED": "false",
 }
@@ -54,6 +56,9 @@ def local_server(*, ephemeral: bool, port: int = 0) -> Iterator[Callable[[], Ser
         "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
         # By default any page in the user's browser may call the API.
         "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": f"http://{HOST}:{port}",
+        # By default each state of each task is a transaction, which costs more than a cached test.
+        "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "200",
+        "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": str(RECORDED_WITHIN_S),
     } | (_EPHEMERAL if ephemeral else {})
 
     with ExitStack() as running, ExitStack() as creating:

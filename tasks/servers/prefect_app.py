@@ -9,4 +9,4 @@ def create() -> Any:
     with importing():
         from prefect.server.api.server import create_app
 
-        return create_app(final=True)
+        return create_app()

@@ -2,8 +2,9 @@
 
 import json
 import os
+import sqlite3
 import subprocess
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import httpx
 import psutil
@@ -154,6 +155,9 @@ def test_two_audits_at_once_on_a_home_whose_first_start_was_killed(hub, tmp_path
     assert sum("/commit/" in entry.path for entry in hub.log) == 1
     client = MlflowClient(f"sqlite:///{home / 'mlflow.db'}")
     assert statuses(client, "lab/contested") == ["FINISHED"] * 2
+    with closing(sqlite3.connect(home / "prefect" / "prefect.db")) as database:
+        last = "SELECT state_type FROM task_run WHERE name = 'lab/contested: record in MLflow'"
+        assert database.execute(last).fetchall() == [("COMPLETED",)] * 2
     ours = ("lab/contested: ", "Before you train on ", "Waiting for ", "  ")
     noise = [line for _, err in outputs for line in err.splitlines() if not line.startswith(ours)]
     assert set(noise) <= {""}

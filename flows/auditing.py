@@ -78,11 +78,12 @@ def audit_planned(
     A failure stops only its own split. It is raised once the others are done.
     """
     publisher = in_one_commit(publish, card_only=card_only)
+    jobs = [Job(each.target, settings, home(), use_cache) for each in planned]
 
-    def attempt(each: Planned) -> Measured | Exception:
-        started = time.time()
+    def attempt(number: int) -> Measured | Exception:
+        started, each, later = time.time(), planned[number], iter(jobs[number + 1 :])
         try:
-            report = runner.measure(Job(each.target, settings, home(), use_cache))
+            report = runner.measure(jobs[number], then=lambda: next(later, None))
         except Exception as error:
             return error
         return Measured(report, Occasion(started, off_main=each.off_main), each.out)
@@ -90,7 +91,7 @@ def audit_planned(
     reports: list[Report] = []
     failures: list[tuple[str, Exception]] = []
     with runner_for(dask, settings.device) as runner:
-        attempts = runner.map(attempt, planned)
+        attempts = runner.map(attempt, range(len(planned)))
         for _, together in groupby((each.target for each in planned), lambda it: it.source):
             splits = list(together)
             done = [(title(target), next(attempts)) for target in splits]

@@ -61,7 +61,7 @@ class Cache:
             return codec.validate_json(compute())
         from prefect import Task
 
-        cache_key = f"{step.__name__}-{digest(test_code_hash(Path(inspect.getfile(step))), key)}"
+        cache_key = _file_name(step, key)
         stored = Task(
             compute,
             name=step.__name__.replace("_", "-"),
@@ -74,6 +74,17 @@ class Cache:
             result_serializer="json",
         )()
         return codec.validate_json(stored)
+
+    def has(self, step: Callable[..., Any], key: Any) -> bool:
+        """Whether `run` would find a result. It needs no flow, and no server."""
+        return bool(
+            self.folder and not self.refresh and (self.folder / _file_name(step, key)).exists()
+        )
+
+
+def _file_name(step: Callable[..., Any], key: Any) -> str:
+    """Prefect names a result's file by its cache key."""
+    return f"{step.__name__}-{digest(test_code_hash(Path(inspect.getfile(step))), key)}"
 
 
 def plain(value: Any) -> Any:
@@ -94,7 +105,12 @@ def digest(*values: Any) -> str:
 
 @cache
 def test_code_hash(step_module: Path) -> str:
-    return code_hash((*_TEST_CODE, step_module), _TEST_LIBRARIES)
+    return digest(shared_code_hash(), code_hash((step_module,), ()))
+
+
+@cache
+def shared_code_hash() -> str:
+    return code_hash(_TEST_CODE, _TEST_LIBRARIES)
 
 
 @cache

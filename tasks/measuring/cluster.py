@@ -20,6 +20,7 @@ from ..runtime import terminal
 from ..runtime.environment import home
 from ..runtime.errors import OutageError, ServiceError
 from ..runtime.threads import in_threads
+from .ahead import NextJob
 from .job import Job, measure
 
 T = TypeVar("T")
@@ -34,7 +35,7 @@ class DaskRunner:
     def __init__(self, client: Client, device: str | None) -> None:
         self._client, self._device = client, device
 
-    def measure(self, job: Job) -> Report:
+    def measure(self, job: Job, then: NextJob | None = None) -> Report:
         name, resources = title(job.target), self._resources()
         terminal.say(f"{name}: sent to the cluster")
         try:

@@ -15,6 +15,7 @@ from ..runtime.environment import configure_libraries
 from ..runtime.locks import locked
 from ..runtime.steps import step
 from ..settings.model import Settings
+from .ahead import ReadAhead
 from .audit import Audit
 from .cache import Cache, digest
 from .conducting import conduct, report_of
@@ -39,19 +40,30 @@ class Job:
     def cache(self) -> Cache:
         return Cache(self.home / "cache", refresh=not self.use_cache)
 
+    @property
+    def must_read(self) -> bool:
+        """Whether the cache knows nothing of its rows, so that they are sure to be needed."""
+        sample = LazySample(self.target, self.settings.data_options())
+        return not sample.is_described(self.settings.test_options(), self.cache)
 
-@step(
-    lambda job: f"{title(job.target)}: {'confirm on fresh rows' if job.fresh else 'run the tests'}"
-)
-def measure(job: Job) -> Report:
+
+def _run_name(job: Job, **_: object) -> str:
+    return f"{title(job.target)}: {'confirm on fresh rows' if job.fresh else 'run the tests'}"
+
+
+@step(_run_name)
+def measure(job: Job, ahead: ReadAhead | None = None) -> Report:
     """Run the tests that the cache lacks. They share one sample and its preparation."""
     configure_libraries()
-    return report_of(run_tests(job))
+    return report_of(run_tests(job, ahead=ahead))
 
 
-def run_tests(job: Job, first: Sequence[SymmetryTest] = ()) -> Audit:
+def run_tests(
+    job: Job, first: Sequence[SymmetryTest] = (), ahead: ReadAhead | None = None
+) -> Audit:
     """The tests `first`, and then those of the settings."""
-    name, sample = title(job.target), LazySample(job.target, job.settings.data_options())
+    name, ahead = title(job.target), ahead or ReadAhead()
+    sample = ahead.take(job) or LazySample(job.target, job.settings.data_options())
     options = job.settings.test_options()
     twin = digest(job.target.fingerprint, job.settings.rows, job.settings.seed)
     with (
@@ -65,4 +77,5 @@ def run_tests(job: Job, first: Sequence[SymmetryTest] = ()) -> Audit:
             sample = FreshSample(sample, described.row_numbers, options, described.side)
             described = sample.described(options, job.cache)
         terminal.say(f"{name}: {'fresh sample of ' if job.fresh else ''}{described.in_words()}")
+        ahead.go_on()
         return conduct(Audit(sample, described, job.settings, job.cache, job.home), first)

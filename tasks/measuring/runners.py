@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Protocol, TypeVar
 
 from ..report import Report
+from .ahead import NextJob, ReadAhead, reading_ahead
 from .job import Job, measure
 
 T = TypeVar("T")
@@ -12,16 +13,20 @@ R = TypeVar("R")
 
 
 class Runner(Protocol):
-    def measure(self, job: Job) -> Report:
-        """Run the job and wait for its report."""
+    def measure(self, job: Job, then: NextJob | None = None) -> Report:
+        """Run the job and wait for its report. The rows of `then` may be read meanwhile."""
 
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         """Call `function`, which measures, on as many items at once as pays. Keeps the order."""
 
 
 class LocalRunner:
-    def measure(self, job: Job) -> Report:
-        return measure(job)
+    def __init__(self, ahead: ReadAhead) -> None:
+        self._ahead = ahead
+
+    def measure(self, job: Job, then: NextJob | None = None) -> Report:
+        self._ahead.expect(then)
+        return measure(job, self._ahead)
 
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         return map(function, items)
@@ -30,7 +35,8 @@ class LocalRunner:
 @contextmanager
 def runner_for(dask_address: str | None, device: str | None) -> Iterator[Runner]:
     if dask_address is None:
-        yield LocalRunner()
+        with reading_ahead() as ahead:
+            yield LocalRunner(ahead)
         return
     from .cluster import connected
 

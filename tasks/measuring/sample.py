@@ -80,11 +80,17 @@ class LazySample:
         return load(self.target, self.options, progress)
 
     def described(self, options: Options, cache: Cache) -> Description:
+        call, name = partial(describe_rows, self, options), f"{title(self.target)}: read rows"
+        return cache.run(describe_rows, call, Description, name, self._key(options))
+
+    def is_described(self, options: Options, cache: Cache) -> bool:
+        """If so, the rows are read only for a test that the cache lacks."""
+        return cache.has(describe_rows, self._key(options))
+
+    def _key(self, options: Options) -> tuple[object, ...]:
         # A card edit changes the revision, and a move the path. Neither changes the rows.
         content = replace(self.target, source="", revision=None, other_configs=(), other_splits=())
-        key = (loading_code_hash(), content, keyed(self.options), options, self.without)
-        call, name = partial(describe_rows, self, options), f"{title(self.target)}: read rows"
-        return cache.run(describe_rows, call, Description, name, key)
+        return (loading_code_hash(), content, keyed(self.options), options, self.without)
 
     def of_split(self, split: str, options: DataOptions) -> LazySample:
         """Another split of the same config, at the same revision."""

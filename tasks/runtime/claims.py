@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -17,12 +18,14 @@ _PREFIX = "symaudit-held-"
 def claimed(parent: Path) -> Iterator[Path]:
     """An empty folder for as long as the block lasts."""
     folder = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent), "content")
+    # It also runs at exit, where an abandoned thread never leaves the block.
+    discarded = weakref.finalize(claimed, discard, folder)
     try:
         with FileLock(folder.parent / "lock", thread_local=False):
             folder.mkdir()
             yield folder
     finally:
-        discard(folder)
+        discarded()
 
 
 def abandoned(parent: Path) -> list[Path]:

@@ -3,17 +3,18 @@
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, Future
+from concurrent.futures import CancelledError, Future, wait
 from contextvars import ContextVar, copy_context
 from queue import SimpleQueue
-from threading import Event, Thread
-from typing import Any, TypeVar
+from threading import Event, Lock, Thread
+from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 # For work under way to end, before the files that it uses are deleted.
 _GRACE_S = 0.3
+_POLL_S = 0.05
 _abandoned: ContextVar[Event] = ContextVar("abandoned")
 
 
@@ -21,6 +22,50 @@ def sleep(seconds: float) -> None:
     """Raises CancelledError as soon as nobody waits for this thread's result any more."""
     if _abandoned.get(Event()).wait(seconds):
         raise CancelledError
+
+
+def awaited(future: Future[R], meanwhile: Callable[[], None] = lambda: None) -> R:
+    """Its result. Like `sleep`, it raises CancelledError in a thread that is abandoned."""
+    while not wait([future], _POLL_S).done:
+        sleep(0)
+        meanwhile()
+    return future.result()
+
+
+class Background:
+    """Work that starts at once, in a thread of its own."""
+
+    def __init__(self, work: Callable[[], None]) -> None:
+        self._abandoned = Event()
+        context = copy_context()
+        context.run(_abandoned.set, self._abandoned)
+        self._thread = Thread(target=context.run, args=(work,), daemon=True)
+        self._thread.start()
+
+    def abandon(self) -> None:
+        self._abandoned.set()
+        self._thread.join(_GRACE_S)
+
+
+class Once(Generic[T, R]):
+    """`function`, called once for each argument by the first thread to ask. Errors are kept too."""
+
+    def __init__(self, function: Callable[[T], R]) -> None:
+        self._function, self._lock = function, Lock()
+        self._outcomes: dict[T, Future[R]] = {}
+
+    def __call__(self, argument: T) -> R:
+        with self._lock:
+            if argument not in self._outcomes:
+                outcome = Future[R]()
+                try:
+                    outcome.set_result(self._function(argument))
+                except CancelledError:
+                    raise
+                except Exception as error:
+                    outcome.set_exception(error)
+                self._outcomes[argument] = outcome
+        return self._outcomes[argument].result()
 
 
 def in_threads(
@@ -48,9 +93,9 @@ def in_threads(
             pending.append(Future())
             queue.put((pending[-1], item))
             if len(pending) >= lead:
-                yield pending.popleft().result()
+                yield awaited(pending.popleft())
         while pending:
-            yield pending.popleft().result()
+            yield awaited(pending.popleft())
     finally:
         abandoned.set()
         deadline = time.monotonic() + _GRACE_S

@@ -9,7 +9,7 @@ from itertools import filterfalse
 from ...symmetry.errors import SetupError
 from .. import publishing
 from ..delivering.delivery import Measured, deliver, publish_reports, raise_failure
-from ..loading import NoRowsError, Target, check_geometry, resolve
+from ..loading import NoRowsError, Target
 from ..measuring.job import Job
 from ..measuring.runners import Runner
 from ..publishing import Published
@@ -32,6 +32,7 @@ from ..tracking.history import Change
 from ..tracking.setbacks import Setback
 from .listing import Listed
 from .memory import MOST_ATTEMPTS, Memory, Record
+from .survey import Survey
 
 
 @dataclass
@@ -69,14 +70,17 @@ class DatasetWatcher:
     card_only: bool = False
     _under_way: dict[str, Record] = field(default_factory=dict)
 
-    def update(self, listed: Listed) -> DatasetOutcome:
+    def survey(self, listed: Listed) -> Survey:
+        return Survey(listed, self.memory.read(listed.source), self.settings.data_options())
+
+    def update(self, survey: Survey, following: Survey | None = None) -> DatasetOutcome:
         """Audit what is new in the dataset, and remember how that went."""
-        record, outcome = self.memory.read(listed.source), DatasetOutcome(listed.source)
+        listed, record, outcome = survey.listed, survey.record, DatasetOutcome(survey.listed.source)
         record.begin(listed.revision)
         self._under_way[listed.source] = record
         self.memory.write(record)
         try:
-            self._audit_changes(listed, record, outcome)
+            self._audit_changes(survey, following, outcome)
             record.end("done")
         except CancelledError:
             raise
@@ -93,18 +97,19 @@ class DatasetWatcher:
                 record.model_copy(update={"attempts": record.attempts - 1, "goes_last": False})
             )
 
-    def _audit_changes(self, listed: Listed, record: Record, outcome: DatasetOutcome) -> None:
-        listed.check_access()
-        options = replace(self.settings.data_options(), revision=listed.revision)
-        # As a URL, so that a local folder of the same name is not taken for the dataset.
-        record.keep_only(targets := resolve(listed.url, options, thrifty=True))
+    def _audit_changes(
+        self, survey: Survey, following: Survey | None, outcome: DatasetOutcome
+    ) -> None:
+        record = survey.record
+        record.keep_only(targets := survey.targets())
         measured: dict[Target, Measured] = {}
         crash = None
-        for target in filterfalse(record.has_seen, targets):
+        for target in filterfalse(survey.has_seen, targets):
             occasion = Occasion(time.time(), since=record.last_run(target))
             try:
-                check_geometry(target, options)
-                measured[target] = Measured(self.runner.measure(self._job(target)), occasion)
+                survey.check_geometry(target)
+                then = partial(self._job_after, target, survey, following)
+                measured[target] = Measured(self.runner.measure(self._job(target), then), occasion)
             except CancelledError:
                 raise
             except Exception as error:
@@ -123,6 +128,15 @@ class DatasetWatcher:
 
     def _job(self, target: Target) -> Job:
         return Job(target, self.settings, home())
+
+    def _job_after(self, target: Target, survey: Survey, following: Survey | None) -> Job | None:
+        # A kill counts against the dataset under test, so one that has failed before goes alone.
+        if survey.is_retry:
+            return None
+        found = survey.next_to_audit(after=target)
+        if not found and following and not following.is_retry:
+            found = following.next_to_audit()
+        return found and self._job(found)
 
     def _deliver(
         self, measured: dict[Target, Measured], record: Record, outcome: DatasetOutcome

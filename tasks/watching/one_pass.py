@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Generator, Iterable
-from itertools import islice
+from itertools import islice, zip_longest
 
 from .listing import Listed
 from .one_dataset import DatasetOutcome, DatasetWatcher
@@ -24,7 +24,9 @@ def run_pass(
         due = watcher.memory.due(listing, counts)
         # A dataset that turns out to need no audit leaves its place in the limit to the next.
         while batch := list(islice(due, min(_BATCH, _room(limit, counts)))):
-            yield from watcher.runner.map(watcher.update, batch)
+            surveys = list(map(watcher.survey, batch))
+            with_next = zip_longest(surveys, surveys[1:])
+            yield from watcher.runner.map(lambda pair: watcher.update(*pair), with_next)
 
     visits = outcomes()
     try:

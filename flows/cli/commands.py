@@ -6,7 +6,7 @@ One that runs a flow starts its Prefect server first, and checks its input while
 import json
 import signal
 from argparse import Namespace
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +47,7 @@ def run(
     dask: str | None = None,
     **options: Any,
 ) -> int:
-    with orchestration.session() as connect:
+    with orchestration.session() as connect, ExitStack() as helpers:
         from ...tasks.delivering.fail_on import check_can_be_met, raise_if_met, require_tested
         from ...tasks.delivering.planning import plan
         from ...tasks.settings.model import Settings
@@ -56,10 +56,13 @@ def run(
         if fail_on:
             check_can_be_met(fail_on, settings.tests)
         planned = plan(sources, settings, publish, out)
-        from ...tasks import tracking
+        from ...tasks.measuring.head_start import head_start
+        from ...tasks.tracking import recorder
         from ..auditing import audit_planned
 
-        tracking.warm_up()
+        if not dask:
+            helpers.enter_context(head_start(planned[0].target, settings, not no_cache))
+        helpers.enter_context(recorder.started())
         connect()
         reports = audit_planned(planned, settings, publish, not no_cache, dask, card_only)
     if fail_on:
@@ -107,6 +110,7 @@ def publish(
 
 def watch(*, cron: str | None = None, **options: Any) -> int:
     with orchestration.session(scheduling=cron is not None) as connect:
+        from ...tasks import tracking
         from ...tasks.publishing import own_namespaces
         from ...tasks.settings.model import Settings
         from .. import watching
@@ -115,6 +119,7 @@ def watch(*, cron: str | None = None, **options: Any) -> int:
         options["settings"] = Settings(**tested)
         watching.check_watch(options["settings"], *map(options.get, ("limit", "dask", "fail_on")))
         if cron is None:
+            tracking.warm_up()
             connect()
             watching.watch(**options)
         else:
@@ -148,12 +153,14 @@ def trial(
     card_only: bool = False,
     **options: Any,
 ) -> int:
-    with orchestration.session() as connect:
+    with orchestration.session() as connect, ExitStack() as helpers:
         from ...tasks.settings.model import Settings
+        from ...tasks.tracking import recorder
         from ..trials import trial as trial_flow
 
         settings = Settings(**options)
         settings.check()
+        helpers.enter_context(recorder.started())
         connect()
         trial_flow(
             source,

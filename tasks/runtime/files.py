@@ -21,18 +21,20 @@ def usable_folder(out: Path) -> Path:
     return out
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """Replace or create `path` in one step. An existing file keeps its permissions."""
+def write_atomically(path: Path, content: bytes, *, mode: int | None = None) -> None:
+    """Replace or create `path` in one step. With no `mode`, an existing file keeps its own."""
     path.parent.mkdir(parents=True, exist_ok=True)
     # The leading dot hides a leftover from `datasets`, which would take it for a data file.
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
     try:
-        with draft.open("xb") as file:
+        draft.touch(0o666 if mode is None else mode, exist_ok=False)
+        with draft.open("wb") as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        with contextlib.suppress(FileNotFoundError):
-            shutil.copymode(path, draft)
+        if mode is None:
+            with contextlib.suppress(FileNotFoundError):
+                shutil.copymode(path, draft)
         draft.replace(path)
     except OSError as error:
         error.filename = error.filename or str(path)  # a failed write names none

@@ -10,6 +10,7 @@ from uuid import UUID
 from prefect import Flow, get_client
 from prefect.exceptions import ParameterTypeError
 from prefect.runtime import flow_run
+from pydantic_core import to_jsonable_python
 
 from ..servers.leftovers import noting_the_run
 from .environment import configure_libraries
@@ -38,7 +39,12 @@ class _ConfiguredFlow(Flow[P, R]):
 
     def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
         """The copy that Prefect shows. Its server takes no path that is not UTF-8."""
-        text = json.dumps(super().serialize_parameters(parameters), ensure_ascii=False)
+        try:
+            # Prefect's own way imports FastAPI, which takes a tenth of a cached audit.
+            plain = to_jsonable_python(parameters)
+        except ValueError:
+            plain = super().serialize_parameters(parameters)
+        text = json.dumps(plain, ensure_ascii=False)
         return json.loads(text.encode(errors="replace"))
 
 

@@ -29,8 +29,9 @@ def serve_until_interrupted() -> None:
                 orchestration.local_server(ephemeral=False, port=PREFECT_PORT)
             )
         with importing():
-            from ..tracking import store, view
+            from ..tracking import store, ui_recorder, view
 
+            store.warm_up()
         with store.connection() as client:
             experiment = store.experiment(client, store.experiment_name())
         defaults = mlflow_app.browser_defaults(experiment.experiment_id, view.VIEW, view.VERSION)
@@ -48,6 +49,7 @@ def serve_until_interrupted() -> None:
         own = Addresses(
             prefect.url if prefect else None, mlflow.url if mlflow else None, store.shown_uri()
         )
+        stack.enter_context(ui_recorder.offered())
         stack.enter_context(announced(own))
 
         runs_url = view.runs_page(own.mlflow or own.store, experiment.experiment_id)

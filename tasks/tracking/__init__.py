@@ -1,12 +1,17 @@
-"""MLflow: one run per audit."""
+"""MLflow: one run per audit.
 
-from contextlib import suppress
+MLflow is imported only once a store is opened. The names of `runs` load on first use, since they
+need Prefect, and a process that only writes runs does not.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from ..runtime.environment import configured_imports
+from .store import TrackingError, warm_up
 
-with configured_imports():
-    from .runs import Occasion, link_pull_request, record, report_of_run
-    from .store import TrackingError, connection, is_served, run_address
+if TYPE_CHECKING:
+    from .runs import Occasion, link_pull_request, record, report_of_run, run_address
 
 __all__ = [
     "Occasion",
@@ -19,9 +24,8 @@ __all__ = [
 ]
 
 
-def warm_up() -> None:
-    """Open a local store, which takes seconds, while there is something else to wait for."""
-    if not is_served():
-        # A failure shows again when the run is recorded, once the results are safe.
-        with suppress(TrackingError), connection():
-            pass
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    with configured_imports():
+        return getattr(import_module(".runs", __name__), name)

@@ -5,15 +5,16 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
-from typing import Any, NamedTuple, Self
-
-from mlflow.entities import Run
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from ...symmetry.results import BiasVerdict
 from ..audits import grades
 from ..report.naming import is_path
 from ..settings import FIELDS, SETTINGS
 from . import fields
+
+if TYPE_CHECKING:
+    from mlflow.entities import Run
 
 _VARIANT_DEFAULTS = {
     name: fields.as_parameter(FIELDS[name].default) for name, how in SETTINGS.items() if how.heading
@@ -44,7 +45,7 @@ class LoggedAudit:
     artifact_uri: str
 
     @classmethod
-    def of(cls, run: Run) -> Self:
+    def of(cls, run: "Run") -> Self:
         given, inputs = run.data.params, run.inputs and run.inputs.dataset_inputs
         variant = tuple(
             (name, given[name])
@@ -179,7 +180,7 @@ def verdict_in_words(verdict: str | None, m: float | None) -> str:
     return (verdict or "not tested") + ("" if m is None else f" (m = {m:.2f})")
 
 
-def histories(runs: Iterable[Run]) -> list[History]:
+def histories(runs: Iterable["Run"]) -> list[History]:
     audits = (LoggedAudit.of(run) for run in runs if "source" in run.data.params)
     by_subject = defaultdict(list)
     for audit in sorted(audits, key=lambda audit: (not audit.off_main, audit.started)):

@@ -1,13 +1,17 @@
 """The tag `latest`, by which MLflow's table shows one run for each split."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
-
-from mlflow import MlflowClient
-from mlflow.entities import Run
+from typing import TYPE_CHECKING
 
 from .fields import LATEST
 from .history import History, histories
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+    from mlflow.entities import Run
 
 _AUDITS = "tags.`symaudit.format` LIKE '%'"
 # Databricks gives no more at a time.

@@ -35,11 +35,12 @@ def record_model(report: ModelReport, page: str, started: float) -> str:
     }
     with store.connection() as client:
         experiment = store.experiment(client, f"{store.experiment_name()} (models)").experiment_id
-        with new_run(client, experiment, wording.name(report), tags, started) as run_id:
+        with new_run(client, experiment, wording.name(report), tags, started) as run:
+            run_id = run.run_id
             parameters = {name: as_parameter(it) for name, it in given.items() if it is not None}
             log(client, run_id, points, parameters)
             text = replace(report, mlflow_run_id=run_id).to_json(indent=2)
-            with store.artifact_store(client.get_run(run_id).info.artifact_uri, run_id):
+            with store.artifact_store(run.artifact_uri, run_id):
                 client.log_text(run_id, text, JSON_FILE)
                 client.log_text(run_id, page, PAGE_FILE)
     return run_id

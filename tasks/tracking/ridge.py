@@ -21,8 +21,9 @@ def record_curves(points: Sequence[RidgeResult], settings: dict[str, Any]) -> st
     ]
     with (
         store.connection() as client,
-        new_run(client, store.audits_experiment(client), "ridge model", {}) as run_id,
+        new_run(client, store.audits_experiment(client), "ridge model", {}) as run,
     ):
+        run_id = run.run_id
         log(client, run_id, curves, {name: json.dumps(value) for name, value in settings.items()})
         client.log_text(run_id, json.dumps(list(map(asdict, points)), indent=2), "ridge.json")
     return run_id

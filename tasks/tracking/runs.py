@@ -6,11 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-
-from mlflow import MlflowClient
-from mlflow.entities import Dataset, DatasetInput, InputTag
-from mlflow.exceptions import MlflowException
-from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+from uuid import uuid4
 
 from ...symmetry.errors import InputError
 from ...symmetry.trial.results import Run
@@ -18,13 +14,11 @@ from ..rendering.public import PublicPage, public_page
 from ..report import Report, odd_rows
 from ..report.naming import title
 from ..runtime.environment import own_version
-from ..runtime.names import inline
 from ..runtime.steps import step
-from . import fields, store, view
+from ..servers.announcement import running_ui
+from . import drafts, fields, recorder, store, view
 from .history import Change, LoggedAudit
-from .latest import mark_latest, read_histories
-from .trials import log_settings
-from .writing import log, new_run
+from .trials import settings_of
 
 _LONGEST_DIGEST = 36
 _PUBLIC, _PUBLIC_BY = "public.json", "symaudit.public"
@@ -47,46 +41,48 @@ class Occasion:
 @step(lambda report, **_: f"{title(report.dataset)}: record in MLflow")
 def record(report: Report, page: str, occasion: Occasion) -> tuple[Report, Change | None]:
     """Log one run. Returns the report with its id, and how it changed the verdict."""
-    with store.connection() as client:
-        experiment = store.audits_experiment(client)
-        report = _log_run(client, experiment, report, page, occasion)
-        found = read_histories(client, experiment, inline(report.dataset.source))
-        mark_latest(client, found)
-    changes = (history.change_by(str(report.mlflow_run_id), occasion.since) for history in found)
-    return report, next(filter(None, changes), None)
+    run_id, change = recorder.call(drafts.write, _draft(report, page, occasion))
+    return report.model_copy(update={"mlflow_run_id": run_id}), change
 
 
-def _log_run(
-    client: MlflowClient, experiment: str, report: Report, page: str, occasion: Occasion
-) -> Report:
-    name = title(report.dataset) + (": trial" if report.trials else "")
+def _draft(report: Report, page: str, occasion: Occasion) -> drafts.RunDraft:
+    report = report.model_copy(update={"mlflow_run_id": (stand_in := uuid4().hex)})
     tags = fields.tags(report) | ({fields.OFF_MAIN: occasion.off_main} if occasion.off_main else {})
-    tags[_PUBLIC_BY] = own_version()
-    # Unless the browser is set otherwise, a run opens in a layout with no link to the table.
-    tags[fields.DESCRIPTION] += f"\n\n[All audits]({view.runs_page('.', experiment)})"
-    with new_run(client, experiment, name, tags, occasion.started) as run_id:
-        report = report.model_copy(update={"mlflow_run_id": run_id})
-        log(client, run_id, fields.metrics(report), fields.parameters(report))
-        client.log_inputs(run_id, [_dataset_input(report)])
-        texts = {"report.json": report.model_dump_json(indent=2), "report.html": page}
-        # Drawn now, a site of thousands of datasets has only to copy them.
-        texts[_PUBLIC] = json.dumps(public_page(report))
-        if scores := report.portrait and report.portrait.scores:
-            texts["row_scores.csv"] = fields.scores_table(scores)
-        if report.odd_rows:
-            texts[odd_rows.FILE] = odd_rows.table(report.odd_rows)
-        with store.artifact_store(client.get_run(run_id).info.artifact_uri, run_id):
-            for file, text in texts.items():
-                client.log_text(run_id, text, file)
-        if occasion.trained:
-            log_settings(client, experiment, report, occasion.trained)
-        # Now, so that `mark_latest` here cannot undo what a later run elsewhere has marked.
-        client.set_tag(run_id, fields.LATEST, "true")
-    return report
+    files = {"report.json": report.model_dump_json(indent=2), "report.html": page}
+    # Drawn now, a site of thousands of datasets has only to copy them.
+    files[_PUBLIC] = json.dumps(public_page(report))
+    if scores := report.portrait and report.portrait.scores:
+        files["row_scores.csv"] = fields.scores_table(scores)
+    if report.odd_rows:
+        files[odd_rows.FILE] = odd_rows.table(report.odd_rows)
+    return drafts.RunDraft(
+        name=title(report.dataset) + (": trial" if report.trials else ""),
+        started=occasion.started,
+        tags=tags | {_PUBLIC_BY: own_version()},
+        points=fields.metrics(report),
+        parameters=fields.parameters(report),
+        dataset=_dataset_input(report),
+        files=files,
+        stand_in=stand_in,
+        nested=list(settings_of(report, occasion.trained)) if occasion.trained else [],
+        since=occasion.since,
+    )
+
+
+def run_address(run_id: str) -> str:
+    """Where a person finds the run."""
+    server = store.shown_uri() if store.is_served() else None
+    if (ui := running_ui()) and ui.mlflow and ui.store == store.shown_uri():
+        server = ui.mlflow
+    if not server:
+        return f"{run_id} (`symaudit ui` opens it)"
+    return view.run_page(server, recorder.call(drafts.experiment_of, run_id), run_id)
 
 
 def report_of_run(run_id: str) -> Report:
     with store.connection() as client:
+        from mlflow.exceptions import MlflowException
+
         try:
             run = client.get_run(run_id)
         except MlflowException as error:
@@ -115,6 +111,8 @@ def _stored_report(run_id: str, artifact_uri: str) -> Report:
 
 
 def _artifact(run_id: str, artifact_uri: str, name: str) -> bytes:
+    from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+
     with store.artifact_store(artifact_uri, run_id), TemporaryDirectory() as folder:
         artifacts = get_artifact_repository(artifact_uri, tracking_uri=store.tracking_uri())
         # `download_artifacts` would first ask the store whether it is a folder.
@@ -127,7 +125,7 @@ def link_pull_request(run_id: str, url: str) -> None:
         client.set_tag(run_id, "pr_url", url)
 
 
-def _dataset_input(report: Report) -> DatasetInput:
+def _dataset_input(report: Report) -> dict[str, str]:
     """What `mlflow.log_input` would write for a MetaDataset, which needs no download."""
     dataset = report.dataset
     source_type = "local" if dataset.location == "file" else "hugging_face"
@@ -137,12 +135,11 @@ def _dataset_input(report: Report) -> DatasetInput:
         "split": dataset.split,
         "revision": dataset.revision,
     }
-    entity = Dataset(
+    return {
         # Of the columns that a server shows to a browser with no saved view, the only wide one.
-        name=f"{fields.at_a_glance(report)} | {title(dataset)}",
-        digest=dataset.fingerprint[:_LONGEST_DIGEST],
-        source_type=source_type,
-        source=json.dumps({"uri": dataset.source} if source_type == "local" else source),
-        profile=json.dumps({"num_rows": dataset.rows_total}),
-    )
-    return DatasetInput(entity, [InputTag("mlflow.data.context", "audit")])
+        "name": f"{fields.at_a_glance(report)} | {title(dataset)}",
+        "digest": dataset.fingerprint[:_LONGEST_DIGEST],
+        "source_type": source_type,
+        "source": json.dumps({"uri": dataset.source} if source_type == "local" else source),
+        "profile": json.dumps({"num_rows": dataset.rows_total}),
+    }

@@ -1,20 +1,22 @@
 """The MLflow store and its experiment, made on first use."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from mlflow import MlflowClient
-from mlflow.entities import Experiment
-from mlflow.exceptions import MlflowException
-from sqlalchemy.exc import SQLAlchemyError
-
-from ..runtime.environment import home
+from ..runtime.environment import configured_imports, home
 from ..runtime.errors import OutageError, explained, without_password
 from ..runtime.locks import lock_named
-from ..servers.announcement import running_ui
 from . import view
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+    from mlflow.entities import Experiment
 
 _PACKAGES = {"botocore": "boto3", "google": "google-cloud-storage", "azure": "azure-storage-blob"}
 
@@ -35,15 +37,9 @@ def is_served() -> bool:
     return urlsplit(tracking_uri()).scheme in ("http", "https")
 
 
-def run_address(run_id: str) -> str:
-    """Where a person finds the run."""
-    server = shown_uri() if is_served() else None
-    if (ui := running_ui()) and ui.mlflow and ui.store == shown_uri():
-        server = ui.mlflow
-    if not server:
-        return f"{run_id} (`symaudit ui` opens it)"
-    with connection() as client:
-        return view.run_page(server, client.get_run(run_id).info.experiment_id, run_id)
+def own_database() -> Path | None:
+    """None if the user has chosen another store."""
+    return home() / "mlflow.db" if tracking_uri() == _own_uri() else None
 
 
 def experiment_name() -> str:
@@ -55,16 +51,33 @@ def experiment_name() -> str:
 @contextmanager
 def connection() -> Iterator[MlflowClient]:
     """A client whose failures, within the block, become one TrackingError."""
+    with configured_imports():
+        from mlflow import MlflowClient
+        from mlflow.exceptions import MlflowException
+        from sqlalchemy.exc import SQLAlchemyError
+
     try:
         # Two processes that create one database at once crash in its migrations.
         with lock_named(home(), "mlflow"):
-            if tracking_uri() == _own_uri():
-                _create_own_database()
+            if database := own_database():
+                _create(database)
             client = MlflowClient(tracking_uri())
         yield client
     except (MlflowException, SQLAlchemyError, OSError) as error:
         # Prefect logs the chain of errors, and MLflow's own repeat the URI with its password.
         raise _failure(error, "failed") from None
+
+
+def warm_up() -> None:
+    """Load MLflow, which takes seconds, while there is something else to wait for."""
+    with configured_imports():
+        import mlflow  # noqa: F401
+
+    # Of all stores, only ours survives a kill while it is made.
+    if own_database():
+        # A failure shows again when the run is recorded, once the results are safe.
+        with suppress(TrackingError), connection():
+            pass
 
 
 @contextmanager
@@ -123,6 +136,8 @@ def experiment(client: MlflowClient, name: str) -> Experiment:
 
 def _free_the_name(client: MlflowClient, name: str, deleted: str) -> None:
     """A deleted experiment takes no runs but keeps its name, and only a live one can be renamed."""
+    from mlflow.exceptions import MlflowException
+
     try:
         client.restore_experiment(deleted)
         client.rename_experiment(deleted, f"{name} (deleted, {deleted})")
@@ -136,9 +151,9 @@ def _own_uri() -> str:
     return f"sqlite:///{home() / 'mlflow.db'}"
 
 
-def _create_own_database() -> None:
+def _create(database: Path) -> None:
     """Build it under another name, since MLflow cannot open one that a kill left half made."""
-    database, draft = home() / "mlflow.db", home() / ".mlflow.db"
+    draft = database.with_name(f".{database.name}")
     if database.exists():
         return
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore

@@ -3,26 +3,20 @@
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
-from mlflow import MlflowClient
-
 from ...symmetry.trial.results import MODEL_OF_SETTING, TRIAL_SETTINGS, Run, Score
 from ..audits.base import Point
 from ..report import Report
-from .writing import log, new_run
+from .drafts import NestedDraft
 
 
-def log_settings(
-    client: MlflowClient, experiment: str, report: Report, trained: Sequence[Run]
-) -> None:
+def settings_of(report: Report, trained: Sequence[Run]) -> Iterator[NestedDraft]:
     [trial] = report.trials
     common = {"label": trial.label, "metric": trial.metric, "group": report.group}
-    parent = {"mlflow.parentRunId": str(report.mlflow_run_id)}
     for setting in TRIAL_SETTINGS:
         own = [run for run in trained if run.model == MODEL_OF_SETTING[setting]]
         given = common | {"setting": setting, "model": own[0].model, "effort": trial.effort}
         given |= {"seeds": str(trial.seeds), "weights": str(own[0].weights)}
-        with new_run(client, experiment, setting, parent) as run_id:
-            log(client, run_id, _figures(setting, trial.scores[setting], own), given)
+        yield NestedDraft(setting, list(_figures(setting, trial.scores[setting], own)), given)
 
 
 def _figures(setting: str, score: Score, runs: Sequence[Run]) -> Iterator[Point]:

@@ -1,12 +1,16 @@
 """The view of MLflow's table, which hides every metric and tag until they are chosen."""
 
-import json
+from __future__ import annotations
 
-from mlflow import MlflowClient
-from mlflow.entities import Experiment
+import json
+from typing import TYPE_CHECKING
 
 from .fields import LATEST
 from .latest import mark_latest, read_histories
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+    from mlflow.entities import Experiment
 
 _NAME = "symaudit"
 # Raise it with any change below: the experiment and the browser then take the view anew, once.

@@ -11,6 +11,7 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
+from mlflow import MlflowClient
 from prefect.context import refresh_global_settings_context
 
 from symaudit.flows.cli import main
@@ -111,7 +112,10 @@ def home(servers, monkeypatch):
 
 @pytest.fixture
 def symaudit(home, capsys):
-    """Run the command line in this process, and undo what it does to the process."""
+    """Run the command line in this process, and undo what it does to the process.
+
+    MLflow is loaded here, so the command writes its runs itself, where a test can interfere.
+    """
     logger = logging.getLogger("symaudit")
 
     def call(*arguments):
@@ -128,6 +132,4 @@ def symaudit(home, capsys):
 
 @pytest.fixture
 def mlflow_client(home):
-    from mlflow import MlflowClient
-
     return MlflowClient(f"sqlite:///{home / 'mlflow.db'}")

@@ -10,9 +10,11 @@ from pathlib import Path
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
+from prefect import Flow
 from prefect.settings import PREFECT_API_URL, temporary_settings
 
 from symaudit import flows
+from symaudit.tasks.delivering.planning import plan
 from symaudit.tasks.measuring import cache
 
 from .helpers import (
@@ -120,8 +122,8 @@ def test_a_cached_run_is_quiet_imports_no_torch_and_shows_in_the_ui(symaudit, se
     done, packages = imported_by(*command)
 
     assert done.returncode == 0
-    assert "mlflow" in packages
-    assert not packages & {"torch", "e3nn"}
+    assert "prefect" in packages
+    assert not packages & {"torch", "e3nn", "mlflow", "scipy", "pandas", "pyarrow", "fastapi"}
     assert len(done.stderr.splitlines()) == 1
     assert done.stderr.startswith("whole: 200 of 200 rows")
     assert done.stdout.startswith("whole: ")
@@ -155,7 +157,8 @@ def test_changed_code_is_not_answered_from_the_cache(symaudit, tmp_path, monkeyp
 
     monkeypatch.setattr(Path, "read_text", read_edited)
     # As in a new process, which has not hashed the code yet.
-    monkeypatch.setattr(cache, "test_code_hash", functools.cache(cache.test_code_hash.__wrapped__))
+    for name in ("test_code_hash", "shared_code_hash"):
+        monkeypatch.setattr(cache, name, functools.cache(getattr(cache, name).__wrapped__))
     assert symaudit(*command).computed == ["global test"]
     assert symaudit(*command).computed == []
 
@@ -257,3 +260,11 @@ def test_a_program_may_give_paths_and_sees_the_splits_within_a_file(servers, hom
             [tmp_path / "a.npz"], settings=flows.Settings(tests=["global"], effort="quick")
         )
     assert (report.dataset.split, list(report.dataset.other_splits)) == ("train", ["test"])
+
+
+def test_parameters_show_in_prefect_as_it_would_show_them(tmp_path):
+    settings = flows.Settings(labels=["gap"], effort="quick")
+    planned = plan([str(write_molecules(tmp_path / "shown"))], settings, None, tmp_path / "out")
+    for given in ({"planned": planned, "settings": settings, "dask": None}, {"odd": object()}):
+        shown = flows.audit.serialize_parameters(given)
+        assert shown == Flow.serialize_parameters(flows.audit, given)

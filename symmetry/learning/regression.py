@@ -58,5 +58,7 @@ def _solved(gram: Tensor, ridges: Tensor, product: Tensor) -> Tensor:
 
 def predict(features: Tensor, fits: Tensor, quarters: Tensor) -> Tensor:
     """(rows, poses, slots, components) from (rows, poses, features), each by its held-out fit."""
-    first, second = (torch.einsum("rpf,sfc->rpsc", features, fit) for fit in fits)
-    return first.where((quarters < 2)[:, None, None, None], second)
+    # One product for both halves, with the rows last, reads the features once and copies none.
+    both = fits.mT.flatten(0, 2) @ features.permute(1, 2, 0)
+    first, second = both.unflatten(1, fits.mT.shape[:3]).unbind(1)
+    return first.where(quarters < 2, second).movedim(3, 0).contiguous()

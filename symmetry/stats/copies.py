@@ -159,16 +159,19 @@ class NeighbourSearch:
     def links(self, points: NDArray[np.floating], family: Ids, count: int) -> tuple[Ids, NDArray]:
         """(2, links) pairs, each point's nearest first, and their distances over the radius."""
         keys = np.column_stack([points @ self.axes, 4 * self.radius * family])
-        found = KDTree(keys, balanced_tree=False).query(
-            keys, count + 1, eps=2, distance_upper_bound=self.radius, workers=-1
+        tree = KDTree(keys, balanced_tree=False)
+        found = np.empty((len(keys), count + 1), np.int64)
+        # In the tree's own order, each query finds what it needs in the cache.
+        found[tree.indices] = tree.query(
+            keys[tree.indices], count + 1, eps=2, distance_upper_bound=self.radius, workers=-1
         )[1]
         first, slot = np.nonzero((found < len(keys)) & (found != np.arange(len(keys))[:, None]))
         second = found[first, slot]
         pieces = np.array_split(np.stack([first, second]), 1 + len(first) // _LINKS_AT_ONCE, 1)
         apart = [np.linalg.norm(points[one] - points[other], axis=1) for one, other in pieces]
         distances = np.concatenate(apart) / self.radius
-        order = np.lexsort((distances, first))
-        order = order[distances[order] < 1]
+        near = np.flatnonzero(distances < 1)
+        order = near[np.argsort(first[near] + distances[near], kind="stable")]
         return np.stack([first[order], second[order]]), distances[order]
 
 
@@ -191,14 +194,14 @@ def _typical(points: NDArray[np.floating], family: Ids, ids: Ids) -> Ids:
     rows = np.concatenate([np.flatnonzero(alone), rest])
     rows = rows[ids[rows].argsort(kind="stable")]
     # A row with no direction at all, such as a blank image, has no pose to share.
-    rows = rows[(np.abs(points) > 1e-3).any(1)[rows]]
+    rows = rows[np.logical_or.reduce(np.abs(points) > 1e-3, axis=1)[rows]]
     return rows[np.bincount(family[rows])[family[rows]] > 1]
 
 
 def _joined_in_order(descriptor: CopyDescriptor, ids: Ids) -> Ids:
     """Crops and resamplings of one row resemble each other little, but are saved side by side."""
     rows = np.sort(np.unique(ids, return_index=True)[1])
-    points = descriptor.stored[rows]
+    points = descriptor.stored if len(rows) == len(ids) else descriptor.stored[rows]
     if len(points) < 2 * _FURTHER_ON.start:
         return ids
 

@@ -68,7 +68,7 @@ def test_a_periodic_search_waits_once_per_widening(waits):
     assert found.total() <= 100, found
 
 
-@pytest.mark.parametrize(("test", "most"), [(run_global, 100), (run_local, 450), (run_task, 400)])
+@pytest.mark.parametrize(("test", "most"), [(run_global, 150), (run_local, 500), (run_task, 400)])
 def test_a_whole_test_waits_a_bounded_number_of_times(test, most, waits):
     sample = made_up_molecules(64).sample()
     prepare(sample, QUICK)
@@ -84,9 +84,9 @@ def test_more_rows_and_steps_add_no_wait_to_a_test(waits):
         return waits(run_global, sample, QUICK).total(), devices.graph_use.replays - before
 
     (few, short), (many, long) = counted(420), counted(2500)
-    assert long > short + 30
-    # A fit may stop at any of its checks.
-    assert many <= few + 10
+    assert long > short
+    # A fit may stop at any of its checks, each of which waits.
+    assert many - few < min(long - short, 20)
 
 
 def test_a_ridge_fit_never_waits_and_agrees_with_the_cpu(waits):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize
+from torch.nn.functional import normalize, pad
 
 from ...groups.base import turn
 from ...learning.learner import standardized
@@ -54,9 +54,9 @@ def whole_clouds(
     shapes = Shapes(*(in_row_order(pieces, part) for part in zip(*described, strict=True)))
     arrows, lines = _read_profiles(shapes, seed / "network")
     axes = turn(shapes.axes, elements)
-    along_each = [
-        torch.cat([along @ arrows, (along.square() - 1 / 3) @ lines], 2) for along in axes.unbind(3)
-    ]
+    # One product gives both, which spares a copy of the largest tables.
+    both = torch.cat([pad(arrows, (0, _LINES)), pad(lines, (_ARROWS, 0))], 1)
+    along_each = [torch.cat([along, along.square() - 1 / 3], 2) @ both for along in axes.unbind(3)]
     ends = shapes.profiles + shapes.profiles.flip(3)
     invariants = [shapes.sizes, shapes.spans.flatten(1), ends[..., : _SLICES // 2].flatten(1)]
     parts = turn(shapes.parts, elements).flatten(2)

@@ -13,7 +13,7 @@ from ....stats.seeds import normal, uniform
 from ..data import Clouds
 from ..elements import COVALENT_RADII
 from .grids import INSPECTED_POINTS, common_steps
-from .lattices import reduction
+from .lattices import dual, reduction
 from .rounding import dither
 from .signatures import signature
 from .sorting import smallest
@@ -36,7 +36,8 @@ class Block:
     reach a scorer except through `place`. `positions` are relative to `centroid`.
     `leading` is the first points in stored order. `step` is the storage precision. `signature`
     is the same in every pose and order. `lattice` spans the periodic part of `cell` with the
-    shortest vectors, and is zero beyond them. All lengths are in the `length_unit`.
+    shortest vectors, and is zero beyond them; its `dual` gives coordinates along them.
+    All lengths are in the `length_unit`.
     """
 
     rows: Tensor
@@ -51,6 +52,7 @@ class Block:
     cell: Tensor | None = None
     pbc: Tensor | None = None
     lattice: Tensor | None = None
+    dual: Tensor | None = None
     signature: Tensor | None = None
 
     def __len__(self) -> int:
@@ -142,7 +144,7 @@ def length_unit(clouds: Clouds) -> float:
     return 1.0 if exponent in _USUAL_EXTENTS else 2.0 ** (exponent - 3)
 
 
-class _Stored(NamedTuple):
+class _CloudTensors(NamedTuple):
     """The arrays of `Clouds` on the device, with the grid's steps and each cell's `reduction`."""
 
     positions: Tensor
@@ -155,13 +157,13 @@ class _Stored(NamedTuple):
 
 def make_blocks(clouds: Clouds, generator: torch.Generator) -> list[Block]:
     def on_device(array: NDArray) -> Tensor:
-        return torch.as_tensor(np.require(array, requirements="CW"), device=generator.device)
+        return torch.as_tensor(np.require(array, requirements=["C", "W"]), device=generator.device)
 
     unit, sizes, cells = length_unit(clouds), on_device(clouds.sizes), None
     if clouds.cell is not None and clouds.pbc is not None:
         cell, pbc = on_device(clouds.cell / unit), on_device(clouds.pbc)
         cells = cell, pbc, reduction(cell, pbc)
-    stored = _Stored(
+    stored = _CloudTensors(
         positions=on_device(clouds.positions),
         sizes=sizes,
         starts=sizes.cumsum(0) - sizes,
@@ -186,7 +188,7 @@ def _similar_rows(sizes: NDArray[np.int64], budget: int) -> Iterator[NDArray[np.
 
 
 def _block(
-    stored: _Stored, rows: Tensor, width: int, unit: float, generator: torch.Generator
+    stored: _CloudTensors, rows: Tensor, width: int, unit: float, generator: torch.Generator
 ) -> Block:
     sizes, slots = stored.sizes[rows], torch.arange(width, device=rows.device)
     mask = slots < sizes[:, None]
@@ -209,7 +211,8 @@ def _block(
         return block
     cell, pbc, whole = (part[rows] for part in stored.cells)
     cell = cell + 0.5 * step[:, None, None] * normal(generator, *cell.shape) * cell.any(2, True)
-    return replace(block, cell=cell.float(), pbc=pbc, lattice=(whole @ cell).float())
+    lattice = (whole @ cell).float()
+    return replace(block, cell=cell.float(), pbc=pbc, lattice=lattice, dual=dual(lattice))
 
 
 def centred_block(

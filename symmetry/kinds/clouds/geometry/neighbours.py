@@ -66,13 +66,13 @@ def nearest(
     Rows whose neighbours may lie beyond `shells` of periodic images are searched again, with more.
     """
     found = _nearest_within(block, centres, count, shells)
-    if block.lattice is None:
+    if block.dual is None:
         return found
     farthest = found.distances[..., -1].where(found.mask[..., -1], 1e6)
     reach = (farthest * block.mask.gather(1, centres)).amax(1, keepdim=True)
     searched = constant(tuple(shells), reach.device)
     most = constant(_MOST_SHELLS, reach.device).minimum(2 * searched)
-    needed = (reach * dual(block.lattice).norm(dim=2)).ceil().minimum(most)
+    needed = (reach * block.dual.norm(dim=2)).ceil().minimum(most)
     is_short = (needed > searched).any(1, keepdim=True)
     widest = needed.where(is_short, 0).amax(0).maximum(searched).long()
     # The one wait of a search: what is found decides the shapes of the next.
@@ -98,12 +98,12 @@ def _shifts(shells: tuple[int, ...], device: torch.device) -> Tensor:
 def _candidates(block: Block, shells: Sequence[int]) -> Tensor:
     """(4, rows, points, images): the planes of all periodic images, and their squared lengths."""
     points, absent = block.positions.permute(2, 0, 1)[..., None], _FAR * ~block.mask[..., None]
-    if (lattice := block.lattice) is None:
+    if (lattice := block.lattice) is None or block.dual is None:
         found = points.new_empty(4, *points.shape[1:])
         found[:3] = points
     else:
         shifts = _shifts(tuple(shells), lattice.device)
-        cells = (dual(lattice) @ block.positions.mT).round()
+        cells = (block.dual @ block.positions.mT).round()
         points = points - (lattice.mT @ cells).movedim(1, 0)[..., None]
         found = points.new_empty(4, *points.shape[1:3], shifts.shape[1])
         torch.add(points, (lattice.permute(2, 0, 1) @ shifts)[:, :, None], out=found[:3])
@@ -168,10 +168,10 @@ def gathered(block: Block) -> Block:
 
     Where it was stored, it tells which way the row was shifted before it was wrapped.
     """
-    if block.lattice is None:
+    if block.lattice is None or block.dual is None:
         return block
     real = block.mask[..., None]
-    along = (block.positions @ dual(block.lattice).mT).where(real, torch.nan)
+    along = (block.positions @ block.dual.mT).where(real, torch.nan)
     inside = (along % 1).where(real, along[:, :1] % 1)
     ordered = ascending(inside.mT).mT
     gaps = ordered.diff(dim=1, prepend=ordered[:, -1:] - 1)

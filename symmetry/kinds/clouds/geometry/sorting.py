@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor
 
-# Halving the numbers to sort pays for sorting twice.
+# Shallower folds save too little to pay for sorting twice.
 _LEAST_DEPTH = 5
 
 

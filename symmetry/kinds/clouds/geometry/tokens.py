@@ -97,7 +97,8 @@ def _filled(
     pieces: Sequence[Block], describe: Callable[[Block], Sequence[Tensor]], width: int | None = None
 ) -> list[Tensor]:
     """The descriptions in row order, with zeros up to `width` along their second axis."""
-    rows, tables = sum(map(len, pieces)), []
+    rows = sum(map(len, pieces))
+    tables: list[Tensor] = []
     for piece in pieces:
         parts = describe(piece)
         tables = tables or [p.new_zeros(rows, width or p.shape[1], *p.shape[2:]) for p in parts]

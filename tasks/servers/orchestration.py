@@ -43,6 +43,16 @@ def configured_api_url() -> str | None:
     return get_current_settings().api.url
 
 
+def must_start_server() -> bool:
+    """Whether a `session` has one to wait for."""
+    return not (configured_api_url() or _ui_api_url())
+
+
+def _ui_api_url() -> str | None:
+    ui = running_ui()
+    return f"{ui.prefect}/api" if ui and ui.prefect else None
+
+
 @contextmanager
 def local_server(*, ephemeral: bool, port: int = 0) -> Iterator[Callable[[], Server]]:
     """Start a server on the home's database. Yields a function that waits for it to be up."""
@@ -98,9 +108,8 @@ def session(*, scheduling: bool = False) -> Iterator[Callable[[], str]]:
     """
     with ExitStack() as stack, ExitStack() as starting:
         starting.enter_context(importing())
-        url = users_url = configured_api_url()
-        if not url and not scheduling and (ui := running_ui()) and ui.prefect:
-            url = f"{ui.prefect}/api"
+        users_url = configured_api_url()
+        url = users_url or (None if scheduling else _ui_api_url())
         ready = None if url else stack.enter_context(local_server(ephemeral=not scheduling))
 
         def connect() -> str:

@@ -16,8 +16,11 @@ def main() -> None:
     os.dup2(2, 1)
     with importing():
         warm_up()
-    while sys.stdin.buffer.peek():
-        request = pickle.load(sys.stdin.buffer)
+    while True:
+        try:
+            request = pickle.load(sys.stdin.buffer)
+        except EOFError:
+            return
         # A run that is cut short ends as FAILED. At any other time there is nothing to finish.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         reply = answer(request)

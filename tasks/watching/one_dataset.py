@@ -136,7 +136,7 @@ class DatasetWatcher:
         found = survey.next_to_audit(after=target)
         if not found and following and not following.is_retry:
             found = following.next_to_audit()
-        return found and self._job(found)
+        return self._job(found) if found else None
 
     def _deliver(
         self, measured: dict[Target, Measured], record: Record, outcome: DatasetOutcome

@@ -59,6 +59,14 @@ class Finished:
         return [line.rpartition(": ")[2][:-4] for line in started if " test" in line]
 
 
+def pytest_collection_modifyitems(items):
+    """The user's servers start as late as they can, since even an idle one takes CPU time."""
+    here = [n for n, item in enumerate(items) if item.path.parent == Path(__file__).parent]
+    ordered = sorted((items[n] for n in here), key=lambda it: "users_servers" in it.fixturenames)
+    for place, item in zip(here, ordered, strict=True):
+        items[place] = item
+
+
 @pytest.fixture(scope="package", autouse=True)
 def one_thread():
     """Here and in child processes, which then neither fight for cores nor round differently."""

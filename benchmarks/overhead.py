@@ -1,7 +1,8 @@
 """What running an audit costs besides its tests, and what a dataset costs a worker.
 
-cached: a fully cached `symaudit run`, beside an empty Prefect flow that logs one metric, each with
-    a temporary Prefect server and with that of `symaudit ui`.
+cached: a fully cached `symaudit run`, with a temporary Prefect server and with `symaudit ui` up.
+    Beside it stand the floors that Prefect and MLflow set: their imports, the start and stop of a
+    Prefect server, and an empty flow, alone and with one metric logged.
 worker: a default audit of each source in a process that is already running, as on a Dask worker,
     and the workers that 1,000 such datasets a day need.
 
@@ -15,8 +16,9 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from statistics import fmean, median
 from tempfile import TemporaryDirectory
@@ -29,16 +31,32 @@ SYMAUDIT = str(Path(sys.executable).with_name("symaudit"))
 DATA = Path("../shared/data")
 SETS = ("qm9", "qm7b_dipole", "modelnet10", "mnist", "ocp_nrr_slabs", "mp20")
 DATASETS_A_DAY, DAY_S = 1000, 86_400
+# As in symaudit, the garbage collector does not slow a floor's imports or its exit.
+FLOOR = "import gc\ngc.disable()\n{}\ngc.freeze()"
+IMPORT_PREFECT = "from prefect import flow"
+OPEN_MLFLOW = "import mlflow\nmlflow.MlflowClient()"
+SERVER = """
+from symaudit.tasks.servers.orchestration import local_server
+
+with local_server(ephemeral=True) as ready:
+    ready()
+"""
 EMPTY_FLOW = """
+import prefect
+
+prefect.flow(lambda: None, name="empty")()
+"""
+LOGGING_FLOW = """
 import mlflow, prefect
 
 @prefect.flow
-def empty():
+def logging():
     with mlflow.start_run():
         mlflow.log_metric("m", 0.5)
 
-empty()
+logging()
 """
+Measure = Callable[[], tuple[float, float]]
 
 
 def environment(home: Path) -> dict[str, str]:
@@ -47,6 +65,8 @@ def environment(home: Path) -> dict[str, str]:
     return inherited | {
         "SYMAUDIT_HOME": str(home),
         "PREFECT_HOME": str(home / "client"),
+        "DO_NOT_TRACK": "true",
+        "MLFLOW_DISABLE_TELEMETRY": "true",
         "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
         "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "180",
     }
@@ -78,22 +98,34 @@ def cached(source: Path, repeats: int, home: Path) -> None:
     ours = environment(home)
     theirs = ours | {"MLFLOW_TRACKING_URI": f"sqlite:///{home / 'empty.db'}"}
     audit = [SYMAUDIT, "run", str(source.resolve()), "--json"]
-    empty = [sys.executable, "-c", EMPTY_FLOW]
 
-    def row(server: str, theirs: dict[str, str]) -> None:
-        # In turns, so that both meet the same load. The first turn makes the cache and databases.
-        _, *turns = [(timed(audit, ours), timed(empty, theirs)) for _ in range(1 + repeats)]
-        cells = [
-            f"{median(wall for wall, _ in times):.1f} ({median(cpu for _, cpu in times):.1f})"
-            for times in zip(*turns, strict=True)
-        ]
-        print(f"| {server} | {' | '.join(cells)} |", flush=True)
+    def floor(program: str, env: dict[str, str] = theirs) -> Measure:
+        return partial(timed, [sys.executable, "-c", FLOOR.format(program)], env)
 
-    print(f"Median wall (CPU) seconds of {repeats} runs, on {source.name}\n")
-    print("| Prefect server | Cached audit | Empty flow |\n|---|---|---|")
-    row("Temporary", theirs)
+    def table(title: str, rows: dict[str, Measure]) -> None:
+        # In turns, so that all meet the same load. The first turn makes the cache and databases.
+        _, *turns = [[measure() for measure in rows.values()] for _ in range(1 + repeats)]
+        print(f"\n| {title} | Wall | CPU |\n|---|---|---|")
+        for name, times in zip(rows, zip(*turns, strict=True), strict=True):
+            wall, cpu = map(median, zip(*times, strict=True))
+            print(f"| {name} | {wall:.1f} | {cpu:.1f} |", flush=True)
+
+    def flows(env: dict[str, str]) -> dict[str, Measure]:
+        return {
+            "Cached audit": partial(timed, audit, ours),
+            "Empty flow": floor(EMPTY_FLOW, env),
+            "Empty flow that logs one metric": floor(LOGGING_FLOW, env),
+        }
+
+    print(f"Median seconds of {repeats} runs, on {source.name}")
+    parts = {
+        "Import Prefect": floor(IMPORT_PREFECT),
+        "Import MLflow, and open its store": floor(OPEN_MLFLOW),
+        "Start and stop a Prefect server, with no flow": floor(SERVER),
+    }
+    table("With a temporary server", flows(theirs) | parts)
     with ui(ours) as api:
-        row("`symaudit ui`", theirs | {"PREFECT_API_URL": api})
+        table("With `symaudit ui` up", flows(theirs | {"PREFECT_API_URL": api}))
 
 
 def worker(sources: list[Path], device: str, home: Path) -> None:

@@ -97,10 +97,13 @@ def _means(values: Tensor, ids: Tensor, sizes: Tensor) -> Tensor:
     return sums / sizes.view(-1, *[1] * (values.ndim - 1))
 
 
-def norm_p_value(table: Tensor, generator: torch.Generator, ids: Tensor | None = None) -> float:
+def norm_p_value(
+    table: Tensor, generator: torch.Generator, ids: Tensor | None = None, *, roughly: bool = False
+) -> float:
     """The same for the norm of a sum of (rows, poses, features) vectors, by Monte Carlo.
 
     It stops once the observed norm has been reached often (Besag and Clifford, 1991).
+    `roughly` is for a p-value that is only compared with a verdict's level.
     """
     centred = table - table.mean(1, keepdim=True)
     squares = torch.linalg.vector_norm(centred, dim=2).square()
@@ -126,6 +129,7 @@ def norm_p_value(table: Tensor, generator: torch.Generator, ids: Tensor | None =
     if not math.isfinite(observed):
         raise InputError("Some values are not finite, or too large to add up; drop those rows.")
     most = int(np.clip(_WORK / (units * features), _MIN_RESAMPLES, _MAX_RESAMPLES))
+    most = min(most, _MIN_RESAMPLES) if roughly else most
     # Hoeffding's bound for vectors: a draw strays by t with a chance below 2 exp(-t^2 / (2 reach)).
     if math.sqrt(observed) - drift > math.sqrt(2 * reach * math.log(2 * most / _HOPELESS)):
         return 1 / (most + 1)

@@ -105,7 +105,7 @@ class PoseProbe:
         """If so, a label that no turn changes is predicted equally well in every pose."""
         if self.units.max() + 1 < MIN_UNITS_FOR_ABSENCE:
             return False
-        return moment_p_value(self.seen, self.units, self.seed / "moments") > ALPHA
+        return moment_p_value(self.seen, self.units, self.seed / "moments", roughly=True) > ALPHA
 
     def finds_planted_label(self, labelled: Tensor) -> bool:
         """Pose the `labelled` rows at random, let the pose decide a class, and look for it."""

@@ -27,7 +27,7 @@ from symaudit.symmetry.audits.task import run_task
 from symaudit.symmetry.kinds.preparing import prepare
 from symaudit.symmetry.learning import devices
 from symaudit.symmetry.learning.devices import GRAPHS_SWITCH, describe, find_device
-from symaudit.symmetry.learning.training import Discrimination, Scorer
+from symaudit.symmetry.learning.scoring import Discrimination, Scorer
 from symaudit.symmetry.options import Options
 from symaudit.symmetry.stats.seeds import Seed
 

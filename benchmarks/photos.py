@@ -23,7 +23,7 @@ from torch.nn.functional import adaptive_avg_pool2d
 
 from symaudit.symmetry.audits.global_ import global_experiment, run_global
 from symaudit.symmetry.audits.local import run_local
-from symaudit.symmetry.audits.measures.accuracy import measure_learned
+from symaudit.symmetry.audits.measures.accuracy import measure
 from symaudit.symmetry.kinds.images.data import Images
 from symaudit.symmetry.kinds.images.sides import sides_for
 from symaudit.symmetry.learning.learner import FrozenModel
@@ -50,7 +50,7 @@ def photos(folder: Path, pattern: str) -> Iterator[NDArray[Any]]:
 def spread_of_m(sample: Sample, options: Options, seeds: int) -> str:
     """The seeds draw other splits and weights for the same features."""
     experiment = global_experiment(sample, options)
-    found = [measure_learned(experiment, Seed(seed), silent).m for seed in range(seeds)]
+    found = [measure(experiment, Seed(seed), silent).m for seed in range(seeds)]
     return f"m = {np.mean(found):.3f} ({min(found):.3f} to {max(found):.3f})"
 
 

@@ -16,7 +16,7 @@ from ..sample import Label, Sample
 from ..stats.intervals import LEVEL, accuracy_interval
 from ..stats.levels import ALPHA, SIDE_SHARE, corrected
 from ..stats.seeds import Seed
-from .measures.accuracy import Experiment, Measurement, measure
+from .measures.accuracy import Attempt, Experiment, Measurement, measure, measure_together
 from .measures.bits import measure_bits
 from .measures.verdicts import judge
 from .sources import by_source
@@ -39,13 +39,15 @@ def global_experiment(
 def measure_parts(
     experiment: Experiment, options: Options, progress: Progress
 ) -> dict[str, tuple[Experiment, Measurement]]:
-    parts, measured = experiment.rows.parts(), {}
-    for number, (name, part) in enumerate(parts.items()):
-        trial = replace(experiment, rows=part, learner=part.learner(options.effort), paired=True)
-        own = measure(trial, Seed(options.seed) / name, share(progress, number, len(parts)))
-        p_value = corrected(own.p_value, SIDE_SHARE / len(parts))
-        measured[name] = trial, replace(own, p_value=p_value)
-    return measured
+    trials = {
+        name: replace(experiment, rows=part, learner=part.learner(options.effort), paired=True)
+        for name, part in experiment.rows.parts().items()
+    }
+    attempts = [Attempt(trial, Seed(options.seed) / name) for name, trial in trials.items()]
+    return {
+        name: (trials[name], replace(own, p_value=corrected(own.p_value, SIDE_SHARE / len(trials))))
+        for name, own in zip(trials, measure_together(attempts, progress), strict=True)
+    }
 
 
 def run_global(

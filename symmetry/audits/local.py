@@ -1,9 +1,11 @@
 """The local test: the global test on small recentred patches."""
 
 from dataclasses import replace
+from functools import partial
 
 from ..kinds.preparing import check_options, prepare
 from ..kinds.rows import Patches
+from ..learning.cores import on_cores
 from ..learning.progress import Progress, share, silent
 from ..options import Options
 from ..results import LocalResult
@@ -21,29 +23,36 @@ def measure_local(
 ) -> list[tuple[Patches, Experiment, Measurement]]:
     """Measure each scale, and share the level among them. A unit's patches count as one."""
     prepared, seed = prepare(sample, check_options(sample, options)), Seed(options.seed)
-    experiments = []
-    for patches in prepared.rows.patches(_PATCHES[options.effort], seed / "patches"):
+    scales = [
+        patches
+        for patches in prepared.rows.patches(_PATCHES[options.effort], seed / "patches")
+        if len(set(prepared.units.ids[patches.owners.cpu().numpy()])) >= MIN_UNITS
+    ]
+
+    def measured(patches: Patches, step: Progress) -> tuple[Patches, Experiment, Measurement]:
         rows, owners = patches.rows, patches.owners.cpu().numpy()
-        if len(set(prepared.units.ids[owners])) >= MIN_UNITS:
-            learner = rows.learner(options.effort)
-            experiments.append((patches, Experiment.of(prepared, rows, learner, owners)))
-    measured = []
-    for number, (patches, experiment) in enumerate(experiments):
-        step = share(progress, number, len(experiments))
+        experiment = Experiment.of(prepared, rows, rows.learner(options.effort), owners)
         found = measure(experiment, seed / "local" / patches.scale, step)
-        p_value = corrected(found.p_value, SIDE_SHARE / len(experiments))
-        measured.append((patches, experiment, replace(found, p_value=p_value)))
-    return measured
+        p_value = corrected(found.p_value, SIDE_SHARE / len(scales))
+        return patches, experiment, replace(found, p_value=p_value)
+
+    jobs = [partial(measured, patches) for patches in scales]
+    return on_cores(jobs, prepared.rows.group, prepared.rows.device, progress)
 
 
 def run_local(sample: Sample, options: Options, progress: Progress = silent) -> list[LocalResult]:
-    measured = measure_local(sample, options, share(progress, 0, 2))
-    results = []
-    for number, (patches, experiment, found) in enumerate(measured):
+    def judged(
+        patches: Patches, experiment: Experiment, found: Measurement, step: Progress
+    ) -> LocalResult:
         seed = Seed(options.seed) / "local" / patches.scale / "planted"
-        step = share(share(progress, 1, 2), number, len(measured))
         verdict = judge(experiment, found.m, found.p_value, seed, step, SIDE_SHARE).name
         figures = (found.m, found.low, found.high, found.p_value)
-        results.append(LocalResult(patches.scale, patches.unit, *figures, verdict))
+        return LocalResult(patches.scale, patches.unit, *figures, verdict)
+
+    jobs = [
+        partial(judged, *each) for each in measure_local(sample, options, share(progress, 0, 2))
+    ]
+    rows = prepare(sample, check_options(sample, options)).rows
+    results = on_cores(jobs, rows.group, rows.device, share(progress, 1, 2))
     progress(1)
     return results

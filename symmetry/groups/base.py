@@ -38,6 +38,11 @@ class Group(ABC):
         """Every element, the identity first, if there are few."""
         return None
 
+    @property
+    def suits_threads(self) -> bool:
+        """Whether one thread may draw from it while another computes."""
+        return True
+
     def orbits(self, count: int, draws: int, generator: torch.Generator) -> Tensor:
         """(count, poses, ...): the identity, then `draws` draws or the rest of a small group."""
         if (whole := self.whole(generator.device)) is not None:
@@ -101,6 +106,11 @@ class MatrixGroup(Group):
                 f"(count, {self.dimension}, {self.dimension})."
             )
         return given.detach().float()
+
+    @property
+    def suits_threads(self) -> bool:
+        # The default that its functions are called under is the whole process's.
+        return self._dtype == torch.float32
 
     @property
     def size(self) -> float:

@@ -59,8 +59,8 @@ class Arrays:
 class SubgroupSearch(Protocol):
     seed: Seed
 
-    def holds(self, subgroup: Subgroup) -> bool:
-        """Test the subgroup. True if nothing speaks against it."""
+    def hold(self, *subgroups: Subgroup) -> list[bool]:
+        """Test the subgroups side by side. True for each that nothing speaks against."""
 
     def set_aside(self) -> "Rows | None":
         """Rows to choose further subgroups on, if there are enough. No later test sees them."""
@@ -212,4 +212,4 @@ class Rows(ABC):
         entries = (elements @ frames[:, None]).flatten(2)
         waves = normal(seed.on("cpu"), entries.shape[-1], _POSE_FEATURES // 2).to(entries)
         phases = entries @ waves
-        return torch.cat([entries, 0.5 * phases.cos(), 0.5 * phases.sin()], -1)
+        return torch.cat([entries, phases.cos().mul_(0.5), phases.sin_().mul_(0.5)], -1)

@@ -30,10 +30,23 @@ class FlatAdam:
         self.done = torch.zeros(1, dtype=torch.long, device=self.weights.device)
 
     def step(self, loss: Tensor) -> None:
-        gradient = torch.cat([part.flatten() for part in torch.autograd.grad(loss, self.trained)])
+        gradients = torch.autograd.grad(loss, self.trained)
         rate, unbiased_rate = self.schedule.index_select(0, self.done)[0]
+        self.weights.mul_(1 - rate * self.weight_decay)
+        self.descend(gradients, unbiased_rate)
+        self.done.add_(1)
+
+    def descend(self, gradients: tuple[Tensor, ...], rate: Tensor) -> None:
+        self.remember(torch.cat([part.flatten() for part in gradients]))
+        self.weights.addcdiv_(self.mean * -rate, self.square.sqrt().add_(1e-8))
+
+    def remember(self, gradient: Tensor) -> None:
+        """It overwrites the gradient."""
         self.mean.lerp_(gradient, 1 - _MOMENTUM)
         self.square.lerp_(gradient.square_(), 1 - _SQUARE_MOMENTUM)
-        self.weights.mul_(1 - rate * self.weight_decay)
-        self.weights.addcdiv_(self.mean * -unbiased_rate, self.square.sqrt().add_(1e-8))
-        self.done.add_(1)
+
+    def skip(self, steps: int) -> None:
+        self.done.add_(steps)
+
+    def adapt(self) -> None:
+        """Upkeep that is done now and then between steps, and may wait for the device."""

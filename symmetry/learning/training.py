@@ -1,149 +1,183 @@
-"""Training a scorer to tell stored poses from drawn ones."""
+"""Training scorers. Those of one shape train side by side, as one batched network."""
 
 import math
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from copy import copy
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 
 import torch
-from torch import Tensor, nn
-from torch.nn.functional import softplus
+from torch import Tensor
 
-from ..groups.base import Group
 from ..stats.seeds import Seed, uniform
+from .cores import on_cores
 from .devices import halving, replayed
-from .learner import Learner
 from .optimizer import FlatAdam
 from .progress import Progress
+from .scoring import Discrimination, Scorer
+from .stacking import can_stack, share_weights, stacked
+from .whitening import WhitenedAdam
 
-_CHECKS = 8
 _PATIENCE = 3
-_VALIDATION_DRAWS = 3
-_SCORED_AT_ONCE = {"cpu": 1024, "cuda": 32768}
+# A share of the loss of guessing. Further training then moves m in the third decimal.
+_NEARLY_PERFECT = 0.1
+# From this many rows to check on, one draw for each is enough, and their loss can be trusted.
+_MANY_CHECK_ROWS = 256
+_CHECK_DRAWS = 3
 # Beyond this many steps an epoch, the batch grows with the rows instead.
 _STEPS_PER_EPOCH = 256
+# So many steps show the optimizer enough to adapt to for the first time.
+_FIRST_STEPS = 4
+_STEPS_PER_REPORT = 16
+# On a CPU, a larger stack leaves the cache, and the other cores idle.
+_MOST_STACKED = {"cpu": 3, "cuda": 64}
 
 
 @dataclass(frozen=True)
-class Discrimination:
-    """What to learn. `poses` replace the stored poses, to plant an alignment.
+class Course:
+    """Train on the rows `train`, and keep the weights that do best on the rows `check`."""
 
-    With `moved`, as in the paper, each row is seen in its one pose and labelled by this flag.
-    """
+    problem: Discrimination
+    train: Tensor
+    check: Tensor
+    seed: Seed
 
-    learner: Learner
-    group: Group
-    poses: Tensor | None = None
-    moved: Tensor | None = None
-
-    def posed(self, index: Tensor, elements: Tensor) -> Tensor:
-        if self.poses is None:
-            return elements
-        return self.group.compose(elements, self.poses[index, None])
-
-    def encoded(self, index: Tensor, elements: Tensor) -> Tensor:
-        return elements if self.learner.encode is None else self.learner.encode(index, elements)
-
-    def orbits(self, index: Tensor, draws: int, generator: torch.Generator) -> Tensor:
-        """The elements under which training sees the rows, encoded."""
-        orbits = self.posed(index, self.group.orbits(len(index), draws, generator))
-        return self.encoded(index, orbits if self.moved is None else orbits[:, :1])
-
-
-class Scorer:
-    """A network with its inputs. A positive logit means "stored"."""
-
-    def __init__(self, problem: Discrimination, seed: Seed) -> None:
-        self.problem = problem
-        self.device = problem.learner.inputs[0].device
-        self.network = initialized(problem.learner.build(), seed).to(self.device)
-        self.over_orbit = problem.moved is None and problem.group.whole(self.device) is not None
-
-    def logits(self, index: Tensor, elements: Tensor) -> Tensor:
-        batch = (part.index_select(0, index) for part in self.problem.learner.inputs)
-        logits = self.network(*batch, elements)
-        if self.over_orbit:
-            # The whole orbit is the same whichever of its poses was stored, so this leaks nothing.
-            return logits.log_softmax(1) + math.log(logits.shape[1])
-        return logits
-
-    def loss(self, index: Tensor, logits: Tensor) -> Tensor:
-        if (moved := self.problem.moved) is not None:
-            return softplus(logits[:, 0] * (2 * moved[index] - 1)).mean()
-        if self.over_orbit:
-            return -logits[:, 0].mean()
-        return (softplus(-logits[:, 0]).mean() + softplus(logits[:, 1:]).mean()) / 2
-
-    @torch.no_grad()
-    def score(self, index: Tensor, elements: Tensor) -> Tensor:
-        """(rows, poses) logits for any number of rows. A row with a NaN or infinity gets zeros."""
-
-        def in_batches(batch: int) -> Tensor:
-            pairs = zip(index.split(batch), elements.split(batch), strict=True)
-            return torch.cat([self.logits(*pair) for pair in pairs])
-
-        batch = max(1, _SCORED_AT_ONCE[self.device.type] // elements.shape[1])
-        logits = halving(batch, in_batches)
-        return logits.where(logits.isfinite().all(1, keepdim=True), 0)
+    @property
+    def shape(self) -> Hashable:
+        """Equal for courses whose steps differ only in their rows, poses and weights."""
+        learner, whole = self.problem.learner, self.problem.group.whole(self.train.device)
+        shared = map(id, (*learner.inputs, self.problem.moved))
+        return learner.build, learner.recipe, *shared, None if whole is None else len(whole)
 
 
 def fit(
     problem: Discrimination, train: Tensor, check: Tensor, seed: Seed, progress: Progress
 ) -> Scorer:
-    """Train on the rows `train`, and keep the weights that do best on the rows `check`."""
-    recipe = problem.learner.recipe
-    batch = recipe.batch
-    if recipe.stop_early:
-        batch = max(batch, len(train) // _STEPS_PER_EPOCH)
-    return halving(
-        min(batch, len(train)), lambda size: _fit(problem, train, check, size, seed, progress)
+    return fit_together([Course(problem, train, check, seed)], progress)[0]
+
+
+def fit_together(courses: Sequence[Course], progress: Progress) -> list[Scorer]:
+    """No scorer learns anything of another's rows: a stack shares only its operations."""
+    if not courses:
+        return []
+    stacks = _stacks(courses)
+    jobs = [partial(_fit_within_memory, [courses[place] for place in each]) for each in stacks]
+    fitted = on_cores(jobs, courses[0].problem.group, courses[0].train.device, progress)
+    scorers = dict(zip(chain(*stacks), chain(*fitted), strict=True))
+    return [scorers[place] for place in range(len(courses))]
+
+
+def _fit_within_memory(stack: Sequence[Course], progress: Progress) -> list[Scorer]:
+    recipe, rows = stack[0].problem.learner.recipe, min(len(each.train) for each in stack)
+    batch = max(recipe.batch, rows // _STEPS_PER_EPOCH) if recipe.stop_early else recipe.batch
+    return halving(min(batch, rows), partial(_fit, stack, progress))
+
+
+def _stacks(courses: Sequence[Course]) -> list[list[int]]:
+    alike = defaultdict(list)
+    for place, course in enumerate(courses):
+        alike[course.shape].append(place)
+    stacks = []
+    for places in alike.values():
+        first, size = courses[places[0]], 1
+        if len(places) > 1 and can_stack(first.problem.learner.build()):
+            size = _MOST_STACKED[first.train.device.type]
+        stacks += [places[start : start + size] for start in range(0, len(places), size)]
+    return stacks
+
+
+class _Pupil:
+    """One course under way: its scorer, its own draws, and its best weights so far."""
+
+    def __init__(self, course: Course, shown: int) -> None:
+        self.course, problem = course, course.problem
+        self.scorer = Scorer(problem, course.seed / "weights")
+        self.trained = [each for each in self.scorer.network.parameters() if each.requires_grad]
+        self.generator = (course.seed / "draws").on(self.scorer.device)
+        epochs = math.ceil(shown / len(course.train))
+        self.order = uniform(self.generator, epochs, len(course.train)).argsort(1).flatten()
+        self.kept = problem.learner.encode and self._draws(course.train)
+        draws = 1 if len(course.check) >= _MANY_CHECK_ROWS else _CHECK_DRAWS
+        self.checked = problem.orbits(course.check, draws, self.generator)
+        self.best_loss, self.best_weights, self.misses = math.inf, self._weights(), 0
+
+    def _draws(self, index: Tensor) -> Tensor:
+        problem = self.course.problem
+        return problem.orbits(index, problem.learner.recipe.draws, self.generator)
+
+    def _weights(self) -> list[Tensor]:
+        return [weight.detach().clone() for weight in self.trained]
+
+    def batches(self, number: int, steps: int, batch: int) -> list[Tensor]:
+        """The rows and the elements of a stage, each (steps, batch, ...)."""
+        places = self.order[number * steps * batch :][: steps * batch]
+        index = self.course.train[places]
+        elements = self._draws(index) if self.kept is None else self.kept[places]
+        return [part.unflatten(0, (steps, batch)) for part in (index, elements)]
+
+    @property
+    def is_done(self) -> bool:
+        return self.course.problem.learner.recipe.stop_early and self.misses >= _PATIENCE
+
+    @property
+    def is_nearly_perfect(self) -> bool:
+        """If so, only the last stage is left to do, in which the rate falls to zero."""
+        best, guessing = self.scorer.loss_bounds(self.checked.shape[1])
+        return self.best_loss - best < _NEARLY_PERFECT * (guessing - best)
+
+    def check_loss(self) -> Tensor:
+        rows = self.course.check
+        return self.scorer.loss(rows, self.scorer.score(rows, self.checked))
+
+    def note(self, loss: float) -> None:
+        self.misses += 1
+        if loss < self.best_loss:
+            self.best_loss, self.best_weights, self.misses = loss, self._weights(), 0
+
+    def at_its_best(self) -> Scorer:
+        for weight, best in zip(self.trained, self.best_weights, strict=True):
+            weight.data = best
+        return self.scorer
+
+
+def _fit(courses: Sequence[Course], progress: Progress, batch: int) -> list[Scorer]:
+    learner, rows = courses[0].problem.learner, max(len(each.train) for each in courses)
+    recipe = learner.recipe
+    stage = math.ceil(recipe.steps(rows, batch) / recipe.checks)
+    pupils = [_Pupil(course, recipe.checks * stage * batch) for course in courses]
+    networks, joint = [pupil.scorer.network for pupil in pupils], copy(pupils[0].scorer)
+    if len(pupils) > 1:
+        joint.network = stacked(learner.build().to(joint.device), networks)
+    optimizer = (WhitenedAdam if recipe.whitened else FlatAdam)(
+        joint.network, recipe.checks * stage, recipe.learning_rate, recipe.weight_decay
     )
-
-
-def _fit(
-    problem: Discrimination,
-    train: Tensor,
-    check: Tensor,
-    batch: int,
-    seed: Seed,
-    progress: Progress,
-) -> Scorer:
-    recipe = problem.learner.recipe
-    scorer = Scorer(problem, seed / "weights")
-    generator = (seed / "draws").on(scorer.device)
-    steps = min(max(recipe.epochs * len(train) / batch, recipe.min_steps), recipe.max_steps)
-    stage = math.ceil(steps / _CHECKS)
-    optimizer = FlatAdam(scorer.network, stage * _CHECKS, recipe.learning_rate, recipe.weight_decay)
+    if len(pupils) > 1:
+        share_weights(joint.network, networks)
 
     def update(index: Tensor, elements: Tensor) -> None:
-        optimizer.step(scorer.loss(index, scorer.logits(index, elements)))
+        optimizer.step(len(pupils) * joint.loss(index, joint.logits(index, elements)))
 
-    step = replayed(update, scorer.device)
-    epochs = math.ceil(stage * _CHECKS * batch / len(train))
-    order = uniform(generator, epochs, len(train)).argsort(1).flatten()
-    kept = problem.learner.encode and problem.orbits(train, recipe.draws, generator)
-    check_elements = problem.orbits(check, _VALIDATION_DRAWS, generator)
-    best_loss, best_stage, best_weights = math.inf, 0, optimizer.weights.clone()
-    for number, places in enumerate(order.split(stage * batch)[:_CHECKS]):
-        index = train[places]
-        elements = problem.orbits(index, recipe.draws, generator) if kept is None else kept[places]
-        for pair in zip(index.split(batch), elements.split(batch), strict=True):
+    step = replayed(update, joint.device)
+    # In a stack, one fit's rows would decide how long another learns, which may score them.
+    may_skip = len(pupils) == 1 and recipe.stop_early and len(courses[0].check) >= _MANY_CHECK_ROWS
+    for number in range(recipe.checks):
+        if may_skip and pupils[0].is_nearly_perfect and number < recipe.checks - 1:
+            optimizer.skip(stage)
+            continue
+        parts = zip(*(pupil.batches(number, stage, batch) for pupil in pupils), strict=True)
+        for place, pair in enumerate(zip(*(torch.cat(part, 1) for part in parts), strict=True)):
+            if place == (0 if number else _FIRST_STEPS):
+                optimizer.adapt()
             step(*pair)
-        loss = float(scorer.loss(check, scorer.score(check, check_elements)))
-        progress((number + 1) / _CHECKS)
-        if loss < best_loss:
-            best_loss, best_stage, best_weights = loss, number, optimizer.weights.clone()
-        elif recipe.stop_early and number - best_stage >= _PATIENCE:
+            if place % _STEPS_PER_REPORT == 0:
+                progress((number + place / stage) / recipe.checks)
+        learning = [pupil for pupil in pupils if not pupil.is_done]
+        losses = torch.stack([pupil.check_loss() for pupil in learning]).tolist()
+        for pupil, loss in zip(learning, losses, strict=True):
+            pupil.note(loss)
+        progress((number + 1) / recipe.checks)
+        if all(pupil.is_done for pupil in pupils):
             break
-    optimizer.weights.copy_(best_weights)
-    return scorer
-
-
-@torch.no_grad()
-def initialized(network: nn.Module, seed: Seed) -> nn.Module:
-    """Redraw the trainable weights from `seed`, since torch's layers use the global generator."""
-    generator = seed.on("cpu")
-    for name, weight in network.named_parameters():
-        if weight.requires_grad and weight.ndim > 1:
-            weight.normal_(0, weight[0].numel() ** -0.5, generator=generator)
-        elif weight.requires_grad and name.endswith("bias"):
-            weight.zero_()
-    return network
+    return [pupil.at_its_best() for pupil in pupils]

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from ..kinds.trial_inputs import Budget
 from ..learning.optimizer import FlatAdam
 from ..learning.progress import Progress, silent
-from ..learning.training import initialized
+from ..learning.scoring import initialized
 from ..options import Options
 from ..sample import Label, Sample
 from ..stats.seeds import Seed, uniform

@@ -12,7 +12,7 @@ from symaudit.symmetry.audits.local import run_local
 from symaudit.symmetry.audits.measures.verdicts import judge
 from symaudit.symmetry.kinds.vectors.data import Vectors
 from symaudit.symmetry.learning.progress import silent
-from symaudit.symmetry.learning.training import Discrimination, Scorer
+from symaudit.symmetry.learning.scoring import Discrimination, Scorer
 from symaudit.symmetry.options import Options
 from symaudit.symmetry.sample import Sample
 from symaudit.symmetry.stats.intervals import accuracy_interval

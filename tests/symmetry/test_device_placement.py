@@ -94,7 +94,7 @@ def test_odd_rows_are_on_the_right_device(kind, group, pretended_gpu, monkeypatc
     # Every row is listed and searched, however poor the scorer.
     monkeypatch.setattr(odd_rows, "_MOST", -1)
     monkeypatch.setattr(odd_rows, "_LEAST_REACH", 0)
-    monkeypatch.setattr(odd_rows, "LIKELY", 0)
+    monkeypatch.setattr(odd_rows, "LIKELY", -1)
     monkeypatch.setattr(odd_rows, "_MAYBE_SLANTED", 0)
     sample = sample_of(kind)
     found = odd_rows.find_odd_rows(sample, Options(group=group, effort="quick"), range(len(sample)))

@@ -18,7 +18,7 @@ from symaudit.symmetry.kinds.images.data import Images
 from symaudit.symmetry.kinds.preparing import find_kind
 from symaudit.symmetry.kinds.vectors.data import Vectors
 from symaudit.symmetry.kinds.volumes.data import Volumes
-from symaudit.symmetry.learning.training import Discrimination, Scorer
+from symaudit.symmetry.learning.scoring import Discrimination, Scorer
 from symaudit.symmetry.stats.seeds import Seed
 
 from ..toy.signals.data import Signals

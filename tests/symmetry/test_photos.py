@@ -151,7 +151,7 @@ def test_at_any_angle_m_can_pass_the_ceiling_of_quarter_turns():
     [(True, "by any angle and flips.", []), (False, "only, not any angle.", ["so2", "o2"])],
 )
 def test_the_diagnosis_tells_any_angle_from_quarter_turns(any_angle, words, lacking, monkeypatch):
-    monkeypatch.setattr("symaudit.symmetry.audits.diagnosis.search._MIN_STEPS", 24)
+    monkeypatch.setattr("symaudit.symmetry.audits.diagnosis.search._MIN_STEPS", 72)
     ramp = np.linspace(0, 70, 12).astype(np.uint8)
     rows = replace(made_up_images(450), data=list(textures(450, 12, 0.4)[..., 0] // 2 + ramp))
     rows = at_any_angle(rows, "nearest", seed=0) if any_angle else rows.turned(seed=0)

@@ -19,7 +19,7 @@ from symaudit.symmetry.kinds.volumes.data import Volumes
 from symaudit.symmetry.kinds.volumes.subgroups import OF_VOLUMES
 from symaudit.symmetry.kinds.volumes.trial import VolumeInputs
 from symaudit.symmetry.kinds.volumes.views import pictures
-from symaudit.symmetry.learning.training import initialized
+from symaudit.symmetry.learning.scoring import initialized
 from symaudit.symmetry.options import Options
 from symaudit.symmetry.sample import Label, Sample
 from symaudit.symmetry.stats.seeds import Seed

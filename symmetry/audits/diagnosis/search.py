@@ -1,5 +1,6 @@
 """Testing the subgroups that the kind of data proposes."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,16 +17,19 @@ from ...stats.ids import Ids, numbered
 from ...stats.levels import ALPHA, MIN_UNITS, corrected
 from ...stats.seeds import Seed
 from ...stats.splits import shuffled_ranks, spread_over_units
-from ..measures.accuracy import Experiment, measure
-from ..measures.verdicts import judge
+from ..measures.accuracy import Attempt, Experiment, measure_together
+from ..measures.controls import run_controls
+from ..measures.verdicts import judge_without_control
 from .conclusion import SubgroupEvidence, conclude
 
 # Per effort: the most rows, and the effort of each subgroup's scorer.
 _EFFORTS = {"quick": (1500, "quick"), "standard": (5000, "quick"), "thorough": (20000, "standard")}
-# The rows are copied and prepared anew. This holds 5,000 of the largest clouds that we keep.
+# The rows are copied. This holds 5,000 of the largest clouds that we keep.
 _MOST_BYTES, _FEWEST_ROWS = 250_000_000, 500
 # What breaks a subgroup is often faint, and takes longer to learn than a whole pose.
 _MIN_STEPS, _MAX_STEPS = 120, 3000
+# A whitened step does the work of about this many.
+_WHITENED_GAIN = 3
 # An axis must be known better than its test can resolve, so most units go to finding it.
 _TESTED_SHARE = 1 / 3
 
@@ -39,33 +43,48 @@ class _Search:
         most_rows, self.scorer_effort = _EFFORTS[options.effort]
         held = sum(getattr(part, "nbytes", 0) for part in vars(sample.data).values())
         self.most_rows = min(most_rows, max(_FEWEST_ROWS, _MOST_BYTES * len(sample) // held))
+        self.known: dict[Subgroup, SubgroupEvidence] = {}
         self.findings: list[SubgroupEvidence] = []
         self.tested = self._chosen(np.arange(len(sample)), self.most_rows)
 
-    def holds(self, subgroup: Subgroup) -> bool:
-        count = self.prepared.rows.subgroup_count
-        broken = [each for each in self.findings if corrected(each.p_value, 1 / count) <= ALPHA]
-        within = [each for each in broken if each.subgroup.within(subgroup)]
-        # What breaks a subgroup breaks every group around it, which needs no test of its own.
-        found = max(within, key=lambda each: each.m) if within else self._test(subgroup)
-        if within and self.overall is not None and self.overall.group == subgroup.name:
-            found = replace(found, m=self.overall.m)
-        self.findings.append(replace(found, subgroup=subgroup))
-        self.progress(len(self.findings) / count)
-        return found.p_value > ALPHA
+    def hold(self, *subgroups: Subgroup) -> list[bool]:
+        for subgroup in sorted(subgroups, key=self._is_global, reverse=True):
+            if implied := self._implied(subgroup):
+                self.known[subgroup] = implied
+        self._test([subgroup for subgroup in subgroups if subgroup not in self.known])
+        self.findings += [self.known[subgroup] for subgroup in subgroups]
+        self.progress(len(self.findings) / self.prepared.rows.subgroup_count)
+        return [self.known[subgroup].p_value > ALPHA for subgroup in subgroups]
 
-    def _test(self, subgroup: Subgroup) -> SubgroupEvidence:
-        experiment, seed = self._experiment(subgroup.group), self.seed / subgroup.name
-        found = measure(experiment, seed, silent)
-        p_value, detectable = found.p_value, None
-        if p_value > ALPHA:
-            detectable = judge(experiment, found.m, p_value, seed / "planted", silent).detectable
-        if self.overall is not None and self.overall.group == subgroup.name:
-            # The global test tried this very group with more rows. The two share the level, and
-            # the group is called preserved only if that test found no bias either.
-            p_value = corrected(min(p_value, self.overall.p_value), 1 / 2)
-            detectable = detectable if self.overall.verdict == BiasVerdict.NONE else None
-        return SubgroupEvidence(subgroup, found.m, p_value, detectable)
+    def _test(self, fresh: Sequence[Subgroup]) -> None:
+        attempts = {
+            each: Attempt(self._experiment(each.group), self.seed / each.name) for each in fresh
+        }
+        measured = dict(zip(fresh, measure_together([*attempts.values()], silent), strict=True))
+        controls = {
+            each: replace(attempts[each], seed=attempts[each].seed / "planted")
+            for each, found in measured.items()
+            if found.p_value > ALPHA
+            and not judge_without_control(attempts[each].experiment, found.m, found.p_value)
+        }
+        detectable = dict(zip(controls, run_controls([*controls.values()], silent), strict=True))
+        for each, found in measured.items():
+            self.known[each] = SubgroupEvidence(each, found.m, found.p_value, detectable.get(each))
+
+    def _is_global(self, subgroup: Subgroup) -> bool:
+        return self.overall is not None and self.overall.group == subgroup.name
+
+    def _implied(self, subgroup: Subgroup) -> SubgroupEvidence | None:
+        """What is known of a subgroup that needs no test of its own."""
+        if (overall := self.overall) is not None and self._is_global(subgroup):
+            # The global test tried this very group, with more rows and a larger scorer.
+            detectable = overall.detectable if overall.verdict == BiasVerdict.NONE else None
+            return SubgroupEvidence(subgroup, overall.m, overall.p_value, detectable)
+        share = 1 / self.prepared.rows.subgroup_count
+        broken = [each for each in self.known.values() if corrected(each.p_value, share) <= ALPHA]
+        # What breaks a subgroup breaks every group around it.
+        within = [replace(e, subgroup=subgroup) for e in broken if e.subgroup.within(subgroup)]
+        return max(within, key=lambda each: each.m, default=None)
 
     def set_aside(self) -> Rows | None:
         ranks = shuffled_ranks(self.prepared.units.ids, self.seed / "axis")
@@ -88,7 +107,8 @@ class _Search:
     def _experiment(self, group: MatrixGroup) -> Experiment:
         rows, index = self.tested[0].under(group), self.tested[1]
         learner = rows.learner(self.scorer_effort)
-        recipe = replace(learner.recipe, min_steps=_MIN_STEPS, max_steps=_MAX_STEPS)
+        least = _MIN_STEPS // (_WHITENED_GAIN if learner.recipe.whitened else 1)
+        recipe = replace(learner.recipe, min_steps=least, max_steps=_MAX_STEPS)
         return Experiment.of(self.prepared, rows, replace(learner, recipe=recipe), index)
 
 

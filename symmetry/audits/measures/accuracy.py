@@ -1,6 +1,8 @@
 """Measuring m and its p-value. Verdicts are drawn from these figures elsewhere."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -10,9 +12,11 @@ from scipy.special import expit
 
 from ...kinds.preparing import Prepared
 from ...kinds.rows import Rows
+from ...learning.cores import on_cores
 from ...learning.learner import Learner
-from ...learning.progress import Progress, share
-from ...learning.training import Discrimination, Scorer, fit
+from ...learning.progress import Progress, silent
+from ...learning.scoring import Discrimination, Scorer
+from ...learning.training import Course, fit_together
 from ...stats.ids import Ids, numbered
 from ...stats.intervals import accuracy_interval
 from ...stats.levels import corrected
@@ -85,13 +89,39 @@ class Measurement:
         return len(self.folds) > 1
 
 
+@dataclass(frozen=True)
+class Attempt:
+    """One run of an experiment. `poses` replace the stored poses."""
+
+    experiment: Experiment
+    seed: Seed
+    poses: torch.Tensor | None = None
+
+
 def measure(experiment: Experiment, seed: Seed, progress: Progress) -> Measurement:
+    return measure_together([Attempt(experiment, seed)], progress)[0]
+
+
+def measure_together(attempts: Sequence[Attempt], progress: Progress) -> list[Measurement]:
     """The learned test and the moment test, each given a share of the level."""
-    learned = measure_learned(experiment, seed, progress)
-    p_value = corrected(learned.p_value, _LEARNED_SHARE)
-    if p_value > _SETTLED_P:
-        p_value = min(p_value, measure_moments(experiment, seed))
-    return replace(learned, p_value=p_value)
+
+    def with_moments(attempt: Attempt, learned: Measurement, _: Progress) -> Measurement:
+        p_value = corrected(learned.p_value, _LEARNED_SHARE)
+        if p_value > _SETTLED_P:
+            p_value = min(p_value, measure_moments(attempt.experiment, attempt.seed))
+        return replace(learned, p_value=p_value)
+
+    pairs = zip(attempts, measure_learned(attempts, progress), strict=True)
+    return _on_cores([partial(with_moments, *pair) for pair in pairs], attempts)
+
+
+def _on_cores(
+    jobs: Sequence[Callable[[Progress], Measurement]], attempts: Sequence[Attempt]
+) -> list[Measurement]:
+    if not attempts:
+        return []
+    rows = attempts[0].experiment.rows
+    return on_cores(jobs, rows.group, rows.device, silent)
 
 
 def measure_moments(experiment: Experiment, seed: Seed) -> float:
@@ -99,49 +129,63 @@ def measure_moments(experiment: Experiment, seed: Seed) -> float:
     return corrected(p_value, 1 - _LEARNED_SHARE)
 
 
-def measure_learned(
-    experiment: Experiment, seed: Seed, progress: Progress, poses: torch.Tensor | None = None
-) -> Measurement:
-    """Train and score on disjoint units. `poses` replace the stored poses."""
-    rows, units = experiment.rows, experiment.units
-    generator = (seed / "poses").on(rows.device)
+def measure_learned(attempts: Sequence[Attempt], progress: Progress) -> list[Measurement]:
+    """Train and score on disjoint units. All folds of all attempts train side by side."""
+    plans = list(map(_Plan, attempts))
+    scorers = iter(fit_together([course for plan in plans for course in plan.courses], progress))
+    jobs = [partial(p.scored, [Fold(split, next(scorers)) for split in p.splits]) for p in plans]
+    return _on_cores(jobs, attempts)
 
-    def on_device(values: NDArray) -> torch.Tensor:
-        return torch.as_tensor(values, device=rows.device)
 
-    problem = scored = Discrimination(experiment.learner, rows.group, poses)
-    moved = (seed / "halves").numpy().permutation(units.max() + 1)[units] % 2 == 1
-    if not experiment.paired:
-        problem = _halved(scored, on_device(moved), rows.group.draw(len(rows), generator))
+class _Plan:
+    """An attempt's splits, what to train on each, and how to score the outcome."""
 
-    splits = make_splits(units, seed / "split")
-    index = np.concatenate([split.test for split in splits])
-    draws = max(_POSES_IN_ALL // len(index), _MIN_DRAWS)
-    draws = min(draws, experiment.learner.recipe.max_scored_draws)
-    folds, tables, p_values = [], [], []
-    for number, split in enumerate(splits):
-        step = share(progress, number, len(splits))
-        scorer = fit(problem, on_device(split.train), on_device(split.check), seed / number, step)
-        folds.append(Fold(split, scorer))
-        test = on_device(split.test)
+    def __init__(self, attempt: Attempt) -> None:
+        self.experiment, seed = attempt.experiment, attempt.seed
+        rows, units = self.experiment.rows, self.experiment.units
+        self.generator = (seed / "poses").on(rows.device)
+        self.problem = taught = Discrimination(self.experiment.learner, rows.group, attempt.poses)
+        self.moved = (seed / "halves").numpy().permutation(units.max() + 1)[units] % 2 == 1
+        if not self.experiment.paired:
+            drawn = rows.group.draw(len(rows), self.generator)
+            taught = _halved(self.problem, self._on_device(self.moved), drawn)
+        self.splits = make_splits(units, seed / "split")
+        self.courses = [
+            Course(taught, self._on_device(each.train), self._on_device(each.check), seed / number)
+            for number, each in enumerate(self.splits)
+        ]
+
+    def _on_device(self, values: NDArray) -> torch.Tensor:
+        return torch.as_tensor(values, device=self.experiment.rows.device)
+
+    def _tested(self, fold: Fold, draws: int) -> tuple[NDArray[np.float32], float]:
+        """The held-out rows' logits, and their p-value."""
+        test, problem = self._on_device(fold.split.test), self.problem
         # The rows of one unit share their draws, as they share their pose.
-        held_out, ids = np.unique(units[split.test], return_inverse=True)
-        elements = rows.group.orbits(len(held_out), draws, generator)[on_device(ids)]
-        seen = scored.encoded(test, scored.posed(test, elements))
-        tables.append(scorer.score(test, seen).cpu().numpy())
-        p_values.append(sum_p_value(expit(tables[-1].astype(float)), ids))
+        held_out, ids = np.unique(self.experiment.units[fold.split.test], return_inverse=True)
+        elements = problem.group.orbits(len(held_out), draws, self.generator)[self._on_device(ids)]
+        seen = problem.encoded(test, problem.posed(test, elements))
+        logits = fold.scorer.score(test, seen).cpu().numpy()
+        return logits, sum_p_value(expit(logits.astype(float)), ids)
 
-    logits = np.concatenate(tables)
-    # A whole orbit includes the identity, which a uniform draw also hits.
-    drawn = logits if rows.group.whole(rows.device) is not None else logits[:, 1:]
-    as_stored, as_drawn = logits[:, 0] > 0, (drawn <= 0).mean(1)
-    accuracy = (as_stored + as_drawn) / 2
-    if not experiment.paired:
-        accuracy = np.where(moved[index], as_drawn, as_stored)
-    groupings = [ids[index] for ids in (units, experiment.clusters) if ids is not None]
-    m, low, high = accuracy_interval(accuracy, groupings, len(folds) > 1, rows.ceiling)
-    p_value = corrected(min(p_values), 1 / len(splits))
-    return Measurement(m, low, high, p_value, index, accuracy, logits, folds)
+    def scored(self, folds: list[Fold], _: Progress) -> Measurement:
+        experiment, rows = self.experiment, self.experiment.rows
+        index = np.concatenate([split.test for split in self.splits])
+        draws = max(_POSES_IN_ALL // len(index), _MIN_DRAWS)
+        draws = min(draws, experiment.learner.recipe.max_scored_draws)
+        tables, p_values = zip(*(self._tested(fold, draws) for fold in folds), strict=True)
+        logits = np.concatenate(tables)
+        # A whole orbit includes the identity, which a uniform draw also hits.
+        drawn = logits if rows.group.whole(rows.device) is not None else logits[:, 1:]
+        as_stored, as_drawn = logits[:, 0] > 0, (drawn <= 0).mean(1)
+        accuracy = (as_stored + as_drawn) / 2
+        if not experiment.paired:
+            accuracy = np.where(self.moved[index], as_drawn, as_stored)
+        sets = (experiment.units, experiment.clusters)
+        groupings = [ids[index] for ids in sets if ids is not None]
+        m, low, high = accuracy_interval(accuracy, groupings, len(folds) > 1, rows.ceiling)
+        p_value = corrected(min(p_values), 1 / len(folds))
+        return Measurement(m, low, high, p_value, index, accuracy, logits, folds)
 
 
 def _halved(problem: Discrimination, moved: torch.Tensor, drawn: torch.Tensor) -> Discrimination:

@@ -16,7 +16,8 @@ from torch import Tensor
 
 from ...groups.base import Group
 from ...learning.progress import silent
-from ...learning.training import Discrimination, Scorer, fit
+from ...learning.scoring import Discrimination, Scorer
+from ...learning.training import fit
 from ...stats.ids import Ids
 from ...stats.intervals import margin
 from ...stats.seeds import Seed, uniform

@@ -3,22 +3,12 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
-import torch
-from scipy.special import expit, ndtri
-
 from ...learning.progress import Progress
 from ...results import BiasVerdict
-from ...stats.ids import means_by
-from ...stats.levels import ALPHA, MIN_UNITS_FOR_ABSENCE, MODERATE, STRONG
+from ...stats.levels import ALPHA, MIN_UNITS_FOR_ABSENCE, MODERATE, STRONG, strength
 from ...stats.seeds import Seed
-from ...stats.splits import shuffled_ranks
-from .accuracy import Experiment, Measurement, measure_learned
-
-# A perfect scorer then gets halfway to the ceiling, well clear of `MODERATE`.
-_PLANTED_SHARE = 0.5
-# The customary power at which an effect counts as detectable.
-_POWER = 0.8
+from .accuracy import Attempt, Experiment
+from .controls import run_controls
 
 
 @dataclass(frozen=True)
@@ -30,10 +20,6 @@ class Judgement:
     reason: str | None = None
 
 
-def strength(m: float, ceiling: float) -> float:
-    return (m - 0.5) / (ceiling - 0.5) if ceiling > 0.5 else 0.0
-
-
 def judge(
     experiment: Experiment,
     m: float,
@@ -43,13 +29,34 @@ def judge(
     share: float = 1,
 ) -> Judgement:
     """`p_value` is corrected for the `share` of the level that its test was given."""
+    if plain := judge_without_control(experiment, m, p_value, share):
+        return plain
+    [detectable] = run_controls([Attempt(experiment, seed)], progress)
+    significant = p_value <= ALPHA
+    if detectable is None:
+        reason = (
+            "the scorer missed an alignment that was planted in half of the rows, so at this "
+            "effort these rows are too few"
+        )
+        return Judgement(_unsure(significant), reason=reason)
+    return Judgement(BiasVerdict.WEAK if significant else BiasVerdict.NONE, detectable)
+
+
+def _unsure(significant: bool) -> BiasVerdict:
+    return BiasVerdict.DETECTED if significant else BiasVerdict.INCONCLUSIVE
+
+
+def judge_without_control(
+    experiment: Experiment, m: float, p_value: float, share: float = 1
+) -> Judgement | None:
+    """The verdict, if no control could change it."""
     rows, significant = experiment.rows, p_value <= ALPHA
     if significant and strength(m, rows.ceiling) >= MODERATE:
         return Judgement(
             BiasVerdict.STRONG if strength(m, rows.ceiling) >= STRONG else BiasVerdict.MODERATE
         )
 
-    unsure = BiasVerdict.DETECTED if significant else BiasVerdict.INCONCLUSIVE
+    unsure = _unsure(significant)
     if (count := experiment.independent) < MIN_UNITS_FOR_ABSENCE:
         units = "1 independent unit is" if count == 1 else f"{count} independent units are"
         return Judgement(unsure, reason=f"{units} too few to bound the bias")
@@ -66,35 +73,4 @@ def judge(
         )
     if strength(m, rows.ceiling) >= MODERATE:
         return Judgement(unsure, reason="m is high, but these rows are too few to rule out chance")
-    planted = measure_learned(experiment, seed, progress, planted_poses(experiment, seed))
-    if not (planted.p_value <= ALPHA and strength(planted.m, rows.ceiling) >= MODERATE):
-        reason = (
-            "the scorer missed an alignment that was planted in half of the rows, so at this "
-            "effort these rows are too few"
-        )
-        return Judgement(unsure, reason=reason)
-    return Judgement(
-        BiasVerdict.WEAK if significant else BiasVerdict.NONE, _detectable(experiment, planted)
-    )
-
-
-def planted_poses(experiment: Experiment, seed: Seed) -> torch.Tensor:
-    """Half the units in a standard pose, and the others as stored."""
-    rows, units = experiment.rows, experiment.units
-    poses = rows.aligning_poses(seed / "frames").clone()
-    untouched = shuffled_ranks(units, seed / "dose") >= _PLANTED_SHARE * (units.max() + 1)
-    poses[torch.as_tensor(untouched, device=rows.device)] = rows.group.identity(rows.device)
-    return poses
-
-
-def _detectable(experiment: Experiment, planted: Measurement) -> float:
-    """The best possible m of the smallest such planting that would be found four times in five.
-
-    The evidence is taken to grow in step with the planted share.
-    """
-    scores = means_by(expit(planted.logits.astype(float)), experiment.units[planted.index])
-    gains = scores[:, 0] - scores[:, 1:].mean(1)
-    z = gains.mean() / (gains.std() + 1e-12) * np.sqrt(len(gains))
-    needed = ndtri(1 - ALPHA / 2) + ndtri(_POWER)
-    dose = min(1.0, _PLANTED_SHARE * needed / max(z, 1e-9))
-    return float(0.5 + dose * (experiment.rows.ceiling - 0.5))
+    return None

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
 
 import numpy as np
 import torch
@@ -10,9 +12,11 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from ...groups.base import MatrixGroup
+from ...learning.cores import on_cores
 from ...learning.learner import Learner
 from ...learning.progress import Progress, share, silent
-from ...learning.training import Discrimination, Scorer, fit
+from ...learning.scoring import Discrimination, Scorer
+from ...learning.training import fit
 from ...stats.ids import Ids, numbered
 from ...stats.seeds import Seed
 from ...stats.splits import shuffled_ranks
@@ -22,6 +26,8 @@ from .turns import contrasted_turns, nudges
 # From here on, half of the rows teach a scorer nearly all that two thirds would, at half the cost.
 _HALVE_FROM = 6000
 _CHECK_SHARE, _MIN_CHECK_UNITS = 0.05, 10
+# Enough rows to give up on: chance then moves a share by about 0.03.
+FIRST_LOT = 1000
 # Rows per fold that show what a random pose scores. More would hardly move the fitted curve.
 _DRAWN_ROWS = 200
 # The share of strays that training allows for. Twice as many still do little harm.
@@ -96,18 +102,31 @@ class CrossFitting:
         return self.scorer(np.zeros(len(self.units), bool), "guide", silent, tilts)
 
     def folds(self, progress: Progress) -> Iterator[ScoredFold]:
-        count, usual = 2 if len(self.units) >= _HALVE_FROM else 3, self.usual
+        """The first scorer's rows come first, in two lots, as they may show no common pose."""
+        count = 2 if len(self.units) >= _HALVE_FROM else 3
         folds = shuffled_ranks(self.units, self.seed / "split") % count
-        for number in range(count):
-            scorer = self.scorer(folds == number, number, share(progress, number, count))
-            index, seed = np.flatnonzero(folds == number), self.seed / number / "drawn"
-            logits = logits_of(scorer, index, usual.expand(len(index), *usual.shape))
-            drawn = logits[:0]
-            if self.group.members is None:
-                some = seed.numpy().permutation(index)[:_DRAWN_ROWS]
-                poses = self.group.draw(len(some), seed.on(usual.device))
-                drawn = logits_of(scorer, some, usual @ poses[:, None])
-            yield ScoredFold(scorer, index, as_floats(logits), as_floats(drawn))
+
+        def lots(number: int, step: Progress) -> Iterator[ScoredFold]:
+            scorer, seed = self.scorer(folds == number, number, step), self.seed / number / "drawn"
+            index = seed.numpy().permutation(np.flatnonzero(folds == number))
+            yield self._scored(scorer, index[:FIRST_LOT], index[:_DRAWN_ROWS], seed)
+            if len(index) > FIRST_LOT:
+                yield self._scored(scorer, index[FIRST_LOT:], index[:0], seed)
+
+        def whole(number: int, step: Progress) -> list[ScoredFold]:
+            return list(lots(number, step))
+
+        yield from lots(0, share(progress, 0, 2))
+        jobs = [partial(whole, number) for number in range(1, count)]
+        yield from chain(*on_cores(jobs, self.group, self.usual.device, share(progress, 1, 2)))
+
+    def _scored(self, scorer: Scorer, index: Ids, some: Ids, seed: Seed) -> ScoredFold:
+        logits = logits_of(scorer, index, self.usual.expand(len(index), *self.usual.shape))
+        drawn = logits[:0]
+        if self.group.members is None and len(some):
+            poses = self.group.draw(len(some), seed.on(self.usual.device))
+            drawn = logits_of(scorer, some, self.usual @ poses[:, None])
+        return ScoredFold(scorer, index, as_floats(logits), as_floats(drawn))
 
 
 def as_floats(values: Tensor) -> Floats:

@@ -16,7 +16,7 @@ from ...options import Options
 from ...sample import Sample
 from ...stats.seeds import Seed
 from ..global_ import global_experiment
-from .folds import CrossFitting, ScoredFold, as_floats, logits_of
+from .folds import FIRST_LOT, CrossFitting, ScoredFold, as_floats, logits_of
 from .mixture import Floats, SlantedStrays, UsualStrays
 from .results import OddRow, OddRows
 from .turns import best_turns, usual_turns
@@ -62,8 +62,9 @@ def find_odd_rows(
     folds: list[ScoredFold] = []
     for fold in fitting.folds(progress):
         folds.append(fold)
-        # Judged after each fold, to spare the others.
-        if not (judged := _judged(folds)).has_common_pose and _are_enough(folds):
+        # Judged after each lot, to spare the others.
+        judged, scored = _judged(folds), sum(len(each.index) for each in folds)
+        if not judged.has_common_pose and scored >= FIRST_LOT:
             break
     progress(1)
     if not judged.has_common_pose:
@@ -89,11 +90,6 @@ def _shortened(learner: Learner) -> Learner:
     """So that on many rows all folds together cost less than the global test."""
     most = min(learner.recipe.max_steps, _MOST_STEPS * learner.recipe.min_steps)
     return replace(learner, recipe=replace(learner.recipe, max_steps=most))
-
-
-def _are_enough(folds: list[ScoredFold]) -> bool:
-    """To give up on. With a thousand rows, chance moves a share by about 0.03."""
-    return sum(len(fold.index) for fold in folds) >= 1000
 
 
 def _judged(folds: list[ScoredFold]) -> _Judged:

@@ -13,8 +13,8 @@ from ...sample import Sample
 from ...stats.levels import ALPHA, MIN_UNITS_FOR_ABSENCE
 from ...stats.seeds import Seed
 from ...stats.splits import shuffled_ranks
+from ..measures.controls import planted_poses
 from ..measures.moments import moment_p_value
-from ..measures.verdicts import planted_poses
 from .contents import contents_apart
 from .contests import Jury, inverses_among, rival_turns
 from .evidence import RANDOM, Evidence

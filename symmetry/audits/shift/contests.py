@@ -9,7 +9,8 @@ from torch import Tensor
 
 from ...groups.base import Group, MatrixGroup
 from ...learning.progress import Progress, share
-from ...learning.training import Discrimination, Scorer, fit
+from ...learning.scoring import Discrimination, Scorer
+from ...learning.training import fit
 from ...stats.ids import Ids, numbered
 from ...stats.seeds import Seed
 from ...stats.splits import make_splits, spread_over_units

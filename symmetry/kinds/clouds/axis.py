@@ -1,11 +1,14 @@
 """The axes that a diagnosis tries: x, y and z, and the one that changes the data least."""
 
+from collections.abc import Iterable
+from itertools import compress
+
 import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
 from ...groups.spatial import AXES, reflections, rotations
-from ...groups.subgroups import ROTATIONS, ROTATIONS_AND_MIRRORS, about
+from ...groups.subgroups import ROTATIONS, ROTATIONS_AND_MIRRORS, Subgroup, about
 from ...stats.seeds import Seed, normal
 from ..rows import SubgroupSearch
 from .geometry.harmonics import DEGREES, by_degree, turned_moments
@@ -20,17 +23,17 @@ _FIRST_STEP, _SHRINK = 0.1, 0.55
 
 def search_coordinate_axes(search: SubgroupSearch) -> list[str]:
     """Test these subgroups. Returns the families for which another axis is worth finding."""
-    search.holds(ROTATIONS_AND_MIRRORS)
-    rotates, spins = search.holds(ROTATIONS), False
-    for name, axis in AXES.items():
-        # Where free spins are ruled out, half turns may be left, and then quarter turns.
-        if search.holds(about("so2", axis, name)):
-            spins = True
-        elif search.holds(about("c2", axis, name)):
-            search.holds(about("c4", axis, name))
-    mirrors = [search.holds(about("mirror", axis, name)) for name, axis in AXES.items()]
-    standing = {"so2": spins, "mirror": any(mirrors)}
-    return [family for family, stands in standing.items() if not (stands or rotates)]
+
+    def family(name: str, axes: Iterable[str]) -> list[Subgroup]:
+        return [about(name, AXES[axis], axis) for axis in axes]
+
+    _, rotates, *spins = search.hold(ROTATIONS_AND_MIRRORS, ROTATIONS, *family("so2", AXES))
+    # Where free spins are ruled out, half turns may be left, and then quarter turns.
+    fixed = [axis for axis, holds in zip(AXES, spins, strict=True) if not holds]
+    held = search.hold(*family("c2", fixed), *family("mirror", AXES))
+    search.hold(*family("c4", compress(fixed, held)))
+    standing = {"so2": any(spins), "mirror": any(held[len(fixed) :])}
+    return [name for name, stands in standing.items() if not (stands or rotates)]
 
 
 def find_axis(irreps: Tensor, family: str, seed: Seed) -> Tensor:

@@ -15,11 +15,13 @@ from .geometry.blocks import Block, per_row, take
 from .geometry.tokens import Tokens
 
 # Without this much decay, it is sure of itself on shapes that it has never met.
-_recipe = partial(Recipe, batch=32, learning_rate=6e-3, weight_decay=1, draws=5, stop_early=False)
+_recipe = partial(
+    Recipe, batch=32, learning_rate=1.2e-2, weight_decay=1, draws=5, whitened=True, stop_early=False
+)
 _RECIPES = {
-    "quick": _recipe(epochs=4, min_steps=100, max_steps=320),
-    "standard": _recipe(epochs=10, min_steps=200, max_steps=800),
-    "thorough": _recipe(epochs=15, min_steps=400, max_steps=4000),
+    "quick": _recipe(epochs=2, min_steps=60, max_steps=160, checks=3),
+    "standard": _recipe(epochs=5, min_steps=100, max_steps=400, checks=4),
+    "thorough": _recipe(epochs=10, min_steps=300, max_steps=3000),
 }
 _MOST_POINTS, _WIDTH = 512, 128
 # Along each axis of the box. With more cells, the network learns its rows by heart.

@@ -1,6 +1,7 @@
 """Clouds as the tests see them."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -28,7 +29,14 @@ from .directions import direction_maps
 from .geometry import fingerprints
 from .geometry.axes import longest_axis, lopsidedness, plane_normal, second_moment, shortest_axis
 from .geometry.blocks import Block, length_unit, make_blocks, per_row, take
-from .geometry.harmonics import DEGREES, harmonics, random_network, shape_irreps, turned_moments
+from .geometry.harmonics import (
+    DEGREES,
+    harmonics,
+    random_network,
+    shape_irreps,
+    summed_harmonics,
+    turned_moments,
+)
 from .geometry.neighbours import bond_limit, gathered
 from .geometry.patches import patch_blocks
 from .geometry.tokens import Tokens, View, cell_directions, make_tokens
@@ -57,6 +65,9 @@ class CloudRows(Rows):
         self.stored_blocks = blocks
         self.bond_limit = bonds
         self.device = blocks[0].rows.device
+        # Kept, so that no test computes what another has, and fits of one learner can be stacked.
+        self._views: dict[tuple[View, MatrixGroup], CloudRows] = {}
+        self._learners: dict[str, Learner] = {}
 
     @classmethod
     def prepare(cls, clouds: Clouds, group: MatrixGroup, device: torch.device, seed: Seed) -> Self:
@@ -97,10 +108,24 @@ class CloudRows(Rows):
         return sum(map(len, self.blocks))
 
     def _with(self, view: View) -> "CloudRows":
-        rows = CloudRows(self.blocks, self.group, self.seed, self.bond_limit, view)
-        rows.blurred = self.blurred
-        centred = not view.stored_origin
-        rows.caveats = tuple(c for c in self.caveats if centred or c.code != "offset")
+        if view == self.view:
+            return self
+        if (view, self.group) not in self._views:
+            rows = CloudRows(self.blocks, self.group, self.seed, self.bond_limit, view)
+            rows.blurred = self.blurred
+            centred = not view.stored_origin
+            rows.caveats = tuple(c for c in self.caveats if centred or c.code != "offset")
+            self._views[view, self.group] = rows
+        return self._views[view, self.group]
+
+    def subset(self, data: Clouds, index: Ids, units: Ids, seed: Seed) -> Rows:
+        taken = torch.as_tensor(index, device=self.device)
+        places = taken.new_full([len(self)], -1)
+        places[taken] = torch.arange(len(taken), device=self.device)
+        blocks = (replace(block, rows=places[block.rows]) for block in self.blocks)
+        kept = [part for block in blocks if len(part := block[(block.rows >= 0).nonzero()[:, 0]])]
+        rows = CloudRows(kept, self.group, seed, self.bond_limit, self.view)
+        rows.blurred, rows.tokens = self.blurred, Tokens(*(part[taken] for part in self.tokens))
         return rows
 
     def viewed(self, *, ordered: bool, stored_origin: bool) -> Rows:
@@ -120,7 +145,9 @@ class CloudRows(Rows):
         return make_tokens(self.blocks, self.view, self.bond_limit, generator)
 
     def learner(self, effort: str) -> Learner:
-        return cloud_learner(self.tokens, effort)
+        if effort not in self._learners:
+            self._learners[effort] = cloud_learner(self.tokens, effort)
+        return self._learners[effort]
 
     def global_learner(self, options: Options) -> Learner:
         if options.scorer == "transformer" or options.protocol == "paper":
@@ -134,8 +161,8 @@ class CloudRows(Rows):
         families = search_coordinate_axes(search)
         if families and isinstance(scouts := search.set_aside(), CloudRows):
             irreps = scouts.irreps(torch.arange(len(scouts), device=self.device))
-            for family in families:
-                search.holds(about(family, find_axis(irreps, family, search.seed), "axis"))
+            axes = {family: find_axis(irreps, family, search.seed) for family in families}
+            search.hold(*(about(family, axis, "axis") for family, axis in axes.items()))
 
     def trial_inputs(self, seed: Seed) -> TrialInputs:
         from .trial.sites import Sites  # imports e3nn, which takes seconds
@@ -153,7 +180,7 @@ class CloudRows(Rows):
     def irreps(self, index: Tensor) -> Tensor:
         """(rows, channels, harmonics): the moments of the bonds, the surface and the outline."""
         vectors, mask = self.tokens.vectors[index], self.tokens.mask[index]
-        local = (harmonics(vectors, DEGREES) * mask[..., None, None]).sum(1)
+        local = summed_harmonics(vectors, mask)
         local /= mask.sum(1).sqrt()[:, None, None]
         whole = harmonics(self.tokens.summary_vectors[index], DEGREES)
         bonds = local[:, :3].sum(1, keepdim=True) / 3**0.5

@@ -37,7 +37,7 @@ from .pointers import harmonics_of, image_frames, image_landmarks, leans, pointe
 from .predictor import whole_discs, whole_images
 from .scorer import image_learner
 from .sheet import LEAST_SIDE_OF_DISC, Sheet
-from .subgroups import OF_IMAGES
+from .subgroups import ALWAYS_TESTED, OF_IMAGES
 from .trial import FeatureInputs, Pictures
 
 # As shares of the pixels' spread. Noise hides the marks that storage leaves on one side of an
@@ -161,9 +161,10 @@ class ImageRows(Rows):
         return image_learner(self.sheet, effort)
 
     def search_subgroups(self, search: SubgroupSearch) -> None:
-        for subgroup in OF_IMAGES:
+        search.hold(*OF_IMAGES[:ALWAYS_TESTED])
+        for subgroup in OF_IMAGES[ALWAYS_TESTED:]:
             if subgroup.group.members is not None or self.square.side >= LEAST_SIDE_OF_DISC:
-                search.holds(subgroup)
+                search.hold(subgroup)
 
     def trial_inputs(self, seed: Seed) -> TrialInputs:
         rows = self.viewed(ordered=False, stored_origin=True)

@@ -1,6 +1,7 @@
 """The default scorer of images: a small CNN, beside a view of the edges and one of the light."""
 
 import math
+from dataclasses import replace
 from functools import partial
 
 import torch
@@ -13,14 +14,17 @@ from .edges import posed_edges
 from .pointers import ORDERS, harmonics_of, pointers_of
 from .sheet import Sheet
 
+_recipe = partial(Recipe, batch=32, whitened=True, checks=4)
 _EFFORTS = {
-    "quick": (8, Recipe(epochs=2, batch=32, learning_rate=6e-3, max_steps=1000)),
-    "standard": (16, Recipe(epochs=5, batch=32, learning_rate=4e-3, min_steps=120)),
-    "thorough": (32, Recipe(epochs=15, batch=32, learning_rate=3e-3, min_steps=400)),
+    "quick": (8, _recipe(epochs=1.5, learning_rate=1.5e-2, min_steps=40, max_steps=750)),
+    "standard": (16, _recipe(epochs=2, learning_rate=1e-2, min_steps=64)),
+    "thorough": (32, _recipe(epochs=8, learning_rate=4e-3, min_steps=300, checks=8)),
 }
 _COARSE_SIDE = 4
 # The first layer strides so far that about this many places are left, whatever the side.
 _PLACES = 16
+# In numbers. More would leave a CPU's cache.
+_WINDOWS_AT_ONCE = {"cpu": 2**21, "cuda": 2**27}
 # Brings the edges of photos to a spread of about 1.
 _EDGE_GAIN = 4
 # Few weights need a gain to keep up with a network. With more, they alone would pass the power
@@ -30,38 +34,47 @@ _POINTER_GAIN = 8
 
 def image_learner(sheet: Sheet, effort: str) -> Learner:
     width, recipe = _EFFORTS[effort]
+    if sheet.side <= _PLACES:
+        # On so few pixels, a step would be mostly overhead.
+        recipe = replace(recipe, batch=2 * recipe.batch, learning_rate=1.4 * recipe.learning_rate)
     sizes = sheet.clean.shape[1], sheet.side, sheet.edges[0].numel()
     inputs = sheet.noisy, sheet.edges, pointers_of(sheet), sheet.tilts
     return Learner(inputs, partial(ImageScorer, *sizes, width, sheet.move), recipe)
 
 
 class _Convolutions(nn.Module):
-    """Two strided convolutions and a head. As products of matrices, these few channels train in
-    half the time that `Conv2d` takes on a CPU.
+    """Two strided convolutions and a head. As products of matrices with the rows innermost, these
+    few channels train in a fraction of the time that `Conv2d` takes on a CPU.
     """
+
+    windows: Tensor
 
     def __init__(self, channels: int, side: int, width: int) -> None:
         super().__init__()
-        self.stride = max(2, side // _PLACES) if side > 8 else 1
-        self.kernel = 2 * self.stride + 1
-        self.pairs = math.ceil(side / self.stride / 2)
-        missing = (2 * self.pairs - 1) * self.stride + self.kernel - side
-        self.padding = [missing // 2, missing - missing // 2] * 2
-        self.first = nn.Linear(channels * self.kernel**2, width)
+        stride = max(2, side // _PLACES) if side > 8 else 1
+        kernel, pairs = 2 * stride + 1, math.ceil(side / stride / 2)
+        missing = (2 * pairs - 1) * stride + kernel - side
+        # The pixels are numbered from 1, and the padding reads a line of zeros at 0.
+        numbers = torch.arange(channels * side**2).view(channels, side, side) + 1
+        numbers = pad(numbers, [missing // 2, missing - missing // 2] * 2)
+        windows = numbers.unfold(1, kernel, stride).unfold(2, kernel, stride)
+        # Each 2 x 2 of the windows lie in line, as the second layer reads them.
+        windows = windows.unflatten(2, (-1, 2)).unflatten(1, (-1, 2)).permute(0, 5, 6, 2, 4, 1, 3)
+        self.register_buffer("windows", windows.flatten())
+        self.first = nn.Linear(channels * kernel**2, width)
         self.second = nn.Linear(4 * width, 2 * width)
-        self.head = mlp(2 * width * self.pairs**2, 4 * width, 1)
+        self.head = mlp(2 * width * pairs**2, 4 * width, 1)
 
     def forward(self, pixels: Tensor) -> Tensor:
-        windows = pad(pixels, self.padding)
-        for axis in (2, 3):
-            windows = windows.unfold(axis, self.kernel, self.stride)
-        # Each 2 x 2 of the windows lie side by side, as the second layer reads them.
-        windows = (
-            windows.unflatten(3, (-1, 2)).unflatten(2, (-1, 2)).permute(0, 2, 4, 3, 5, 1, 6, 7)
-        )
-        found = self.first(windows.reshape(-1, self.first.in_features)).relu()
-        found = self.second(found.view(-1, self.second.in_features)).relu()
-        return self.head(found.view(len(pixels), -1))
+        at_once = max(1, _WINDOWS_AT_ONCE[pixels.device.type] // len(self.windows))
+        return self.head(torch.cat([*map(self._maps, pixels.split(at_once))], 1).T)
+
+    def _maps(self, pixels: Tensor) -> Tensor:
+        found = pad(pixels.flatten(1).T.contiguous(), (0, 0, 1, 0)).index_select(0, self.windows)
+        for layer in (self.first, self.second):
+            found = (layer.weight @ found.view(layer.in_features, -1)).add_(layer.bias[:, None])
+            found = found.relu_()
+        return found.view(-1, len(pixels))
 
 
 class ImageScorer(nn.Module):

@@ -42,7 +42,8 @@ def _planar(name: str, second: list[list[float]]) -> MatrixGroup:
     return MatrixGroup(name=name, dimension=2, members=members)
 
 
-# The costly ones come last, and are tested only if nothing within them is broken.
+# The costly ones come after these, and are tested only if nothing within them is broken.
+ALWAYS_TESTED = 4
 OF_IMAGES = tuple(
     ImageSubgroup(group.name, group, _WORDS[group.name])
     for group in (

@@ -152,7 +152,7 @@ class VolumeRows(Rows):
 
     def search_subgroups(self, search: SubgroupSearch) -> None:
         for subgroup in OF_VOLUMES:
-            search.holds(subgroup)
+            search.hold(subgroup)
 
     def moments(self, index: Tensor, elements: Tensor) -> list[Tensor]:
         voxels = self.view.noisy[index]

@@ -131,6 +131,11 @@ def target(what: str, figure: float, is_met: bool) -> bool:
     return is_met
 
 
+def import_seconds() -> float:
+    code = "import time, torch; t = time.time(); import e3nn.o3; print(time.time() - t)"
+    return float(subprocess.check_output([sys.executable, "-c", code]))
+
+
 def compare_time(bench: Bench, sets: Sequence[str]) -> list[bool]:
     print(f"{'wall/CPU seconds':<30}", *(f"{name:>9}" for name in (*STAGES, "all")), "peak GB")
     pairs = []
@@ -143,16 +148,20 @@ def compare_time(bench: Bench, sets: Sequence[str]) -> list[bool]:
             print(f"{title:<30}", *(f"{cell:>9}" for cell in cells), f"{run.peak:.2f}", flush=True)
         pairs.append(pair)
 
-    def gains(clock: str, stages: Sequence[str]) -> list[float]:
+    def gains(clock: str, stages: Sequence[str], aside: float) -> list[float]:
         def spent(run: Run) -> float:
             return float(sum(vars(run)[clock].get(stage, 0) for stage in stages))
 
-        return [spent(old) / spent(new) for old, new in pairs]
+        # Only the release's tests of rotations import e3nn.
+        return [(spent(old) - aside * ("under so3" in old.m)) / spent(new) for old, new in pairs]
 
-    tests, whole = gains("wall", TESTS), geometric_mean(gains("wall", STAGES))
+    e3nn = import_seconds()
+    print(f"The release's tests of clouds include {e3nn:.1f} s to import e3nn, which are set aside")
+    tests, whole = gains("wall", TESTS, e3nn), geometric_mean(gains("wall", STAGES, 0))
+    in_cpu = geometric_mean(gains("cpu", TESTS, e3nn))
     growth = max(new.peak / old.peak for old, new in pairs)
     print("The four tests, times as fast:", *(f"{gain:.1f}" for gain in tests))
-    print(f"In CPU time, their geometric mean is {geometric_mean(gains('cpu', TESTS)):.2f}")
+    print(f"In CPU time, their geometric mean is {in_cpu:.2f}")
     return [
         target("Their geometric mean", geometric_mean(tests), geometric_mean(tests) >= 3),
         target("The least of them", min(tests), min(tests) >= 2),

@@ -13,7 +13,7 @@ from typing import Any
 from ...tasks.runtime import terminal
 from ...tasks.runtime.environment import home
 from ...tasks.runtime.errors import FailOnError
-from ...tasks.runtime.startup import importing
+from ...tasks.runtime.startup import importing, reuse_memory
 from ...tasks.servers import orchestration
 from ...tasks.settings.modes import Mode
 from .model import model
@@ -26,6 +26,8 @@ def dispatch(parsed: Namespace) -> int:
     terminal.turn_on(as_json=getattr(parsed, "json", False))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     every = (run, inspect, demo, publish, watch, overview, trial, repose, model, ui)
+    if parsed.command in ("run", "watch"):
+        reuse_memory()
     commands = {each.__name__: each for each in every}
     given = {name: value for name, value in vars(parsed).items() if value is not None}
     given.pop("json", None)

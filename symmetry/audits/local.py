@@ -37,7 +37,7 @@ def measure_local(
         return patches, experiment, replace(found, p_value=p_value)
 
     jobs = [partial(measured, patches) for patches in scales]
-    return on_cores(jobs, prepared.rows.group, prepared.rows.device, progress)
+    return on_cores(jobs, prepared.rows.device, progress, prepared.rows.group)
 
 
 def run_local(sample: Sample, options: Options, progress: Progress = silent) -> list[LocalResult]:
@@ -53,6 +53,6 @@ def run_local(sample: Sample, options: Options, progress: Progress = silent) -> 
         partial(judged, *each) for each in measure_local(sample, options, share(progress, 0, 2))
     ]
     rows = prepare(sample, check_options(sample, options)).rows
-    results = on_cores(jobs, rows.group, rows.device, share(progress, 1, 2))
+    results = on_cores(jobs, rows.device, share(progress, 1, 2), rows.group)
     progress(1)
     return results

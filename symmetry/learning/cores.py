@@ -21,12 +21,15 @@ _REPORT_EVERY = 0.2
 
 
 def on_cores(
-    jobs: Sequence[Callable[[Progress], T]], group: Group, device: torch.device, progress: Progress
+    jobs: Sequence[Callable[[Progress], T]],
+    device: torch.device,
+    progress: Progress,
+    group: Group | None = None,
 ) -> list[T]:
-    """The jobs' results, in order. They draw from `group`, and share out torch's threads."""
+    """The jobs' results, in order. They share out torch's threads, and may draw from `group`."""
     threads = torch.get_num_threads()
     workers = min(len(jobs), threads, _MOST_AT_ONCE)
-    if workers < 2 or device.type != "cpu" or not group.suits_threads:
+    if workers < 2 or device.type != "cpu" or (group and not group.suits_threads):
         return [job(share(progress, number, len(jobs))) for number, job in enumerate(jobs)]
     done, stop = [0.0] * len(jobs), threading.Event()
 

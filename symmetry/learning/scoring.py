@@ -48,7 +48,7 @@ class Scorer:
     def __init__(self, problem: Discrimination, seed: Seed) -> None:
         self.problem = problem
         self.device = problem.learner.inputs[0].device
-        self.network = initialized(problem.learner.build(), seed).to(self.device)
+        self.network = initialized(problem.learner.build(), seed).to(self.device).eval()
         self.over_orbit = problem.moved is None and problem.group.whole(self.device) is not None
 
     def logits(self, index: Tensor, elements: Tensor) -> Tensor:

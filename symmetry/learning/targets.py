@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from scipy.stats import rankdata
 from torch import Tensor
 
 from ..sample import Label, Sample
@@ -138,9 +137,9 @@ def _ranks_or_classes(name: str, column: NDArray[np.float64]) -> Label:
     repeated = (values % 1 == 0).all() and MIN_CLASS_ROWS * len(values) <= len(codes)
     if len(values) > _FEW_VALUES and not repeated:
         if 2 * counts.max() <= len(codes):
-            return Label(
-                name, "scalar", rankdata(np.where(known, column, np.nan), nan_policy="omit")
-            )
+            ranks = np.full(len(column), np.nan)
+            ranks[known] = (counts.cumsum() - (counts - 1) / 2)[codes]
+            return Label(name, "scalar", ranks)
         codes = 1 + np.sign(codes - counts.argmax())
     classes = np.full(len(column), -1)
     classes[known] = codes

@@ -21,6 +21,8 @@ from .stacking import can_stack, share_weights, stacked
 from .whitening import WhitenedAdam
 
 _PATIENCE = 3
+# From this share of its steps, a fit stops unless stored poses lead by so many standard errors.
+_GIVE_UP_FROM, _LEAST_LEAD = 0.5, 1.0
 # A share of the loss of guessing. Further training then moves m in the third decimal.
 _NEARLY_PERFECT = 0.1
 # From this many rows to check on, one draw for each is enough, and their loss can be trusted.
@@ -64,7 +66,7 @@ def fit_together(courses: Sequence[Course], progress: Progress) -> list[Scorer]:
         return []
     stacks = _stacks(courses)
     jobs = [partial(_fit_within_memory, [courses[place] for place in each]) for each in stacks]
-    fitted = on_cores(jobs, courses[0].problem.group, courses[0].train.device, progress)
+    fitted = on_cores(jobs, courses[0].train.device, progress, courses[0].problem.group)
     scorers = dict(zip(chain(*stacks), chain(*fitted), strict=True))
     return [scorers[place] for place in range(len(courses))]
 
@@ -99,9 +101,11 @@ class _Pupil:
         epochs = math.ceil(shown / len(course.train))
         self.order = uniform(self.generator, epochs, len(course.train)).argsort(1).flatten()
         self.kept = problem.learner.encode and self._draws(course.train)
-        draws = 1 if len(course.check) >= _MANY_CHECK_ROWS else _CHECK_DRAWS
+        self.is_trusted = len(course.check) >= _MANY_CHECK_ROWS and problem.moved is None
+        draws = 1 if self.is_trusted else _CHECK_DRAWS
         self.checked = problem.orbits(course.check, draws, self.generator)
         self.best_loss, self.best_weights, self.misses = math.inf, self._weights(), 0
+        self.is_done = False
 
     def _draws(self, index: Tensor) -> Tensor:
         problem = self.course.problem
@@ -118,23 +122,25 @@ class _Pupil:
         return [part.unflatten(0, (steps, batch)) for part in (index, elements)]
 
     @property
-    def is_done(self) -> bool:
-        return self.course.problem.learner.recipe.stop_early and self.misses >= _PATIENCE
-
-    @property
     def is_nearly_perfect(self) -> bool:
         """If so, only the last stage is left to do, in which the rate falls to zero."""
         best, guessing = self.scorer.loss_bounds(self.checked.shape[1])
         return self.best_loss - best < _NEARLY_PERFECT * (guessing - best)
 
-    def check_loss(self) -> Tensor:
-        rows = self.course.check
-        return self.scorer.loss(rows, self.scorer.score(rows, self.checked))
+    def checked_now(self) -> Tensor:
+        """The loss on the rows to check on, and by how many standard errors stored poses lead."""
+        logits = self.scorer.score(self.course.check, self.checked)
+        leads = logits[:, 0] - logits.mean(1)
+        lead = leads.sum() / leads.norm().clamp(min=1e-30)
+        return torch.stack([self.scorer.loss(self.course.check, logits), lead])
 
-    def note(self, loss: float) -> None:
+    def note(self, loss: float, lead: float, done: float) -> None:
         self.misses += 1
         if loss < self.best_loss:
             self.best_loss, self.best_weights, self.misses = loss, self._weights(), 0
+        is_vain = self.is_trusted and done >= _GIVE_UP_FROM and lead < _LEAST_LEAD
+        stop_early = self.course.problem.learner.recipe.stop_early
+        self.is_done = stop_early and (is_vain or self.misses >= _PATIENCE)
 
     def at_its_best(self) -> Scorer:
         for weight, best in zip(self.trained, self.best_weights, strict=True):
@@ -161,22 +167,24 @@ def _fit(courses: Sequence[Course], progress: Progress, batch: int) -> list[Scor
 
     step = replayed(update, joint.device)
     # In a stack, one fit's rows would decide how long another learns, which may score them.
-    may_skip = len(pupils) == 1 and recipe.stop_early and len(courses[0].check) >= _MANY_CHECK_ROWS
+    may_skip = len(pupils) == 1 and recipe.stop_early and pupils[0].is_trusted
     for number in range(recipe.checks):
         if may_skip and pupils[0].is_nearly_perfect and number < recipe.checks - 1:
             optimizer.skip(stage)
             continue
         parts = zip(*(pupil.batches(number, stage, batch) for pupil in pupils), strict=True)
+        joint.network.train()
         for place, pair in enumerate(zip(*(torch.cat(part, 1) for part in parts), strict=True)):
             if place == (0 if number else _FIRST_STEPS):
                 optimizer.adapt()
             step(*pair)
             if place % _STEPS_PER_REPORT == 0:
                 progress((number + place / stage) / recipe.checks)
+        joint.network.eval()
         learning = [pupil for pupil in pupils if not pupil.is_done]
-        losses = torch.stack([pupil.check_loss() for pupil in learning]).tolist()
-        for pupil, loss in zip(learning, losses, strict=True):
-            pupil.note(loss)
+        figures = torch.stack([pupil.checked_now() for pupil in learning]).tolist()
+        for pupil, (loss, lead) in zip(learning, figures, strict=True):
+            pupil.note(loss, lead, (number + 1) / recipe.checks)
         progress((number + 1) / recipe.checks)
         if all(pupil.is_done for pupil in pupils):
             break

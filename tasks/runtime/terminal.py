@@ -60,7 +60,11 @@ def show_result(summary: str, json_line: str | None = None) -> None:
         say(summary)
     if mode and (text := json_line if mode == "json" else printable(summary)):
         with _printing:
-            print(text, flush=True)
+            try:
+                print(text, flush=True)
+            except BrokenPipeError:
+                # A reader such as `head` has had enough, which is no reason to stop the audits.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @contextmanager

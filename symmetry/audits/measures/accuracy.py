@@ -121,7 +121,7 @@ def _on_cores(
     if not attempts:
         return []
     rows = attempts[0].experiment.rows
-    return on_cores(jobs, rows.group, rows.device, silent)
+    return on_cores(jobs, rows.device, silent, rows.group)
 
 
 def measure_moments(experiment: Experiment, seed: Seed) -> float:

@@ -1,6 +1,7 @@
 """Measuring t for the predictor that sees the whole posed row."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from ...kinds.whole_rows import WholeRows
+from ...learning.cores import on_cores
+from ...learning.progress import Progress, silent
 from ...learning.stages import FOLDS, Lesson, guess, ranks_among
 from ...learning.targets import LabelTarget
 from ...stats.ids import Ids, numbered
@@ -107,14 +110,14 @@ def _cross_fit(
 ) -> Guesses:
     """A scalar is ranked among the rows that teach, so that no wild value can drown the others."""
     first, fold_of = (torch.as_tensor(each, device=elements.device) for each in (half, folds))
-    parts, order = [], []
-    for held_out in (first, ~first):
-        train, test = (~held_out).nonzero()[:, 0], held_out.nonzero()[:, 0]
+    halves = [rows_of.nonzero()[:, 0] for rows_of in (first, ~first)]
+
+    def guessed(test: Tensor, train: Tensor, _: Progress) -> list[Tensor]:
         ranked = target
         if target.kind == "scalar":
             ranked = replace(target, values=ranks_among(target.values, target.values[train, 0]))
         truth, weights = ranked.posed(elements), target.weights[train].mean(1)
-        (simple, stored), (_, turned) = (
+        (simple, stored), (_simple, turned) = (
             guess(
                 rows,
                 Lesson(train, test, pose, truth[train, pose].flatten(1), weights, fold_of[train]),
@@ -123,10 +126,11 @@ def _cross_fit(
         )
         blind = truth[train, 0].flatten(1).mean(0).expand(len(test), 1, -1)
         tables = (stored, turned, simple[:, :1], blind)
-        parts.append([truth[test], *(table.unflatten(2, truth.shape[2:]) for table in tables)])
-        order.append(test)
-    back = torch.cat(order).argsort()
-    return Guesses(*(torch.cat(halves)[back] for halves in zip(*parts, strict=True)))
+        return [truth[test], *(table.unflatten(2, truth.shape[2:]) for table in tables)]
+
+    jobs = [partial(guessed, *halves), partial(guessed, *halves[::-1])]
+    parts, back = on_cores(jobs, elements.device, silent), torch.cat(halves).argsort()
+    return Guesses(*(torch.cat(both)[back] for both in zip(*parts, strict=True)))
 
 
 def _scores(guesses: Guesses, target: LabelTarget) -> list[NDArray[np.float64]]:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
 
 import numpy as np
 import torch
@@ -102,23 +101,23 @@ class CrossFitting:
         return self.scorer(np.zeros(len(self.units), bool), "guide", silent, tilts)
 
     def folds(self, progress: Progress) -> Iterator[ScoredFold]:
-        """The first scorer's rows come first, in two lots, as they may show no common pose."""
+        """Each fold in two lots, since the first may show that there is no common pose."""
         count = 2 if len(self.units) >= _HALVE_FROM else 3
         folds = shuffled_ranks(self.units, self.seed / "split") % count
 
-        def lots(number: int, step: Progress) -> Iterator[ScoredFold]:
-            scorer, seed = self.scorer(folds == number, number, step), self.seed / number / "drawn"
-            index = seed.numpy().permutation(np.flatnonzero(folds == number))
-            yield self._scored(scorer, index[:FIRST_LOT], index[:_DRAWN_ROWS], seed)
-            if len(index) > FIRST_LOT:
-                yield self._scored(scorer, index[FIRST_LOT:], index[:0], seed)
-
-        def whole(number: int, step: Progress) -> list[ScoredFold]:
-            return list(lots(number, step))
-
-        yield from lots(0, share(progress, 0, 2))
-        jobs = [partial(whole, number) for number in range(1, count)]
-        yield from chain(*on_cores(jobs, self.group, self.usual.device, share(progress, 1, 2)))
+        # Any more at once would be trained in vain, and no sooner.
+        at_once = torch.get_num_threads() if self.usual.device.type == "cpu" else 1
+        for start in range(0, count, at_once):
+            numbers = range(count)[start : start + at_once]
+            jobs = [partial(self.scorer, folds == number, number) for number in numbers]
+            step = share(progress, start // at_once, math.ceil(count / at_once))
+            scorers = on_cores(jobs, self.usual.device, step, self.group)
+            for number, scorer in zip(numbers, scorers, strict=True):
+                seed = self.seed / number / "drawn"
+                index = seed.numpy().permutation(np.flatnonzero(folds == number))
+                yield self._scored(scorer, index[:FIRST_LOT], index[:_DRAWN_ROWS], seed)
+                if len(index) > FIRST_LOT:
+                    yield self._scored(scorer, index[FIRST_LOT:], index[:0], seed)
 
     def _scored(self, scorer: Scorer, index: Ids, some: Ids, seed: Seed) -> ScoredFold:
         logits = logits_of(scorer, index, self.usual.expand(len(index), *self.usual.shape))

@@ -91,7 +91,12 @@ def _imbalance(masses: Tensor, ids: Tensor, downs: Tensor, rights: Tensor) -> Te
         down, right = ((places - each[:, None]) / reach for each in (downs, rights))
         (tall, leaning), (wide, tilted) = (_window(each) for each in (down, right))
         dipoles += [leaning @ masses @ wide.T, tall @ masses @ tilted.T]
-    rows = torch.cat(dipoles, 1).double()
+    return torch.cat([_hotelling(line, ids) for line in torch.cat(dipoles, 1).split(1, 2)])
+
+
+def _hotelling(dipoles: Tensor, ids: Tensor) -> Tensor:
+    """(downs, rights) from (rows, dipoles, downs, rights)."""
+    rows = dipoles.double()
     values = unit_means(rows, ids).permute(2, 3, 0, 1)
     mean, units = values.mean(2, keepdim=True), values.shape[2]
     alone = (rows.permute(2, 3, 0, 1) - mean) / ids.bincount()[ids, None]
@@ -102,7 +107,7 @@ def _imbalance(masses: Tensor, ids: Tensor, downs: Tensor, rights: Tensor) -> Te
     spread = spread + _OWN_VARIANCE * spread.diagonal(dim1=2, dim2=3).diag_embed()
     # Scaled to the law of many rows, and kept from dividing by a spread that is only rounding.
     ridge = 1e-6 * spread.norm(dim=(2, 3), keepdim=True) + 1e-12
-    spread = spread + ridge * torch.eye(mean.shape[3], device=masses.device)
+    spread = spread + ridge * torch.eye(mean.shape[3], device=rows.device)
     return (units - mean.shape[3]) * (mean @ torch.linalg.solve(spread, mean.mT))[..., 0, 0]
 
 

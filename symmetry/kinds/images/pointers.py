@@ -8,7 +8,7 @@ from ...groups.base import MatrixGroup, turn
 from ...groups.planar import pixel_grid, turn_images
 from ...stats.seeds import Seed, normal, uniform
 from ..rows import Frames
-from .sheet import Sheet
+from .sheet import Sheet, in_pieces
 
 # Scores this close are a tie, and a shorter lean is rounding.
 _TIED = 1e-3
@@ -19,18 +19,24 @@ def leans(pixels: Tensor, powers: tuple[int, ...]) -> Tensor:
     """(rows, powers, 2): which way the light lies, weighted by these powers of the radius."""
     grid = pixel_grid(pixels.shape[3], pixels.device) / pixels.shape[3]
     radii = grid.norm(dim=1, keepdim=True)
-    return torch.stack([_ink(pixels) @ (grid * radii**power) for power in powers], 1)
+    weights = torch.cat([grid * radii**power for power in powers], 1)
+    return _weighed(pixels, weights).unflatten(1, (-1, 2))
 
 
-def _ink(pixels: Tensor) -> Tensor:
-    light = pixels.mean(1).flatten(1)
-    return light - light.mean(1, keepdim=True)
+def _weighed(pixels: Tensor, weights: Tensor) -> Tensor:
+    """(rows, n) sums of each image's light less its mean, under (pixels, n) weights."""
+
+    def sums(some: Tensor) -> Tensor:
+        light = some.mean(1).flatten(1)
+        return (light - light.mean(1, keepdim=True)) @ weights
+
+    return in_pieces(sums, pixels)
 
 
 def pointers_of(sheet: Sheet) -> Tensor:
     """(rows, 3, 2): the lean of the light, the axis that it lies along, and that of the edges."""
     right, up = pixel_grid(sheet.side, sheet.clean.device).T
-    spread = _ink(sheet.noisy) @ torch.stack([right**2 - up**2, 2 * right * up], 1)
+    spread = _weighed(sheet.noisy, torch.stack([right**2 - up**2, 2 * right * up], 1))
     doubled = torch.stack([spread, sheet.edges[:, 3:5].mean((2, 3))], 1)
     angles = torch.atan2(doubled[..., 1], doubled[..., 0]) / 2
     found = torch.cat([leans(sheet.noisy, (1,)), torch.stack([angles.cos(), angles.sin()], 2)], 1)
@@ -52,7 +58,7 @@ def harmonics_of(pointers: Tensor, elements: Tensor) -> Tensor:
 def image_landmarks(sheet: Sheet, elements: Tensor) -> Tensor:
     elements, grid = sheet.tilted(elements), pixel_grid(sheet.side, elements.device) / sheet.side
     directions = turn(normalize(leans(sheet.clean, (0, 2)), dim=2), elements).flatten(2)
-    moment = normalize(_ink(sheet.clean) @ (grid[:, :, None] * grid[:, None]).flatten(1), dim=1)
+    moment = normalize(_weighed(sheet.clean, (grid[:, :, None] * grid[:, None]).flatten(1)), dim=1)
     turned = elements @ moment.view(-1, 1, 2, 2) @ elements.mT
     return torch.cat([directions, turned.flatten(2)], 2)
 

@@ -8,7 +8,7 @@ from ...groups.base import Group, MatrixGroup
 from ...groups.planar import eighth_turns, turn_images
 from ...stats.seeds import Seed
 from ..whole_rows import WholeRows, over_orbit
-from .sheet import Sheet
+from .sheet import Sheet, in_pieces
 
 _SIDE, _COARSE_SIDE = 8, 3
 # Shares of an image's strongest contrast. Its object ends where a line of pixels stays below them.
@@ -17,23 +17,16 @@ _FAINT, _PLAIN = 0.1, 0.5
 
 def whole_images(pixels: Tensor, group: Group, elements: Tensor, seed: Seed) -> WholeRows:
     """(rows, channels, side, side) pixels under their `elements`."""
-    grey = pixels.mean(1, keepdim=True)
-    border = torch.cat([pixels[:, :, [0, -1]], pixels[..., [0, -1]].mT], 2).flatten(2)
-    ink = (pixels - border.median(2).values[..., None, None]).abs().mean(1, keepdim=True)
-    lines = torch.stack(
-        [_lines(grey[:, 0], ink[:, 0]), _lines(grey[:, 0].mT.flip(2), ink[:, 0].mT.flip(2))], 1
-    )
-    small, coarse = (
-        adaptive_avg_pool2d(maps, min(side, pixels.shape[3]))
-        for maps, side in ((grey, _SIDE), (torch.cat([pixels, ink], 1), _COARSE_SIDE))
-    )
+    ink = in_pieces(_ink_of, pixels)
+    along, side = in_pieces(_rulers, pixels, ink), pixels.shape[3]
+    small = adaptive_avg_pool2d(pixels, min(_SIDE, side)).mean(1, keepdim=True)
+    coarse = torch.cat([adaptive_avg_pool2d(m, min(_COARSE_SIDE, side)) for m in (pixels, ink)], 1)
 
     def measures(poses: Tensor) -> Tensor:
         # A line of a matrix says which stored axis comes to lie on the posed one, and which way.
         towards = torch.cat([poses, -poses], 3).relu()
-        both_ways = torch.cat([_along(lines), _along(lines.flip(3))], 1)
-        along = (towards @ both_ways[:, None]).flatten(2)
-        return torch.cat([along, turn_images(coarse, poses).flatten(2)], 2)
+        read = (towards.flatten(1, 2) @ along).view(*poses.shape[:2], -1)
+        return torch.cat([read, turn_images(coarse, poses).flatten(2)], 2)
 
     tones = [*torch.std_mean(pixels, (2, 3), correction=0), pixels.amax((2, 3)), ink.mean((2, 3))]
     invariants = torch.cat(
@@ -50,6 +43,19 @@ def whole_discs(sheet: Sheet, index: Tensor, group: MatrixGroup, elements: Tenso
     invariants = torch.cat([*tones, *torch.std_mean(orbit, 1, correction=0)], 1)
     small = sheet.coarse(pixels.mean(1, keepdim=True), elements, _SIDE)
     return WholeRows(invariants, measures, [small])
+
+
+def _ink_of(pixels: Tensor) -> Tensor:
+    """How far each pixel is from the colour of the border."""
+    border = torch.cat([pixels[:, :, [0, -1]], pixels[..., [0, -1]].mT], 2).flatten(2)
+    return (pixels - border.median(2).values[..., None, None]).abs_().mean(1, keepdim=True)
+
+
+def _rulers(pixels: Tensor, ink: Tensor) -> Tensor:
+    """(rows, 4, n): along both axes, and then along both from their other ends."""
+    grey, ink = pixels.mean(1), ink[:, 0]
+    lines = torch.stack([_lines(grey, ink), _lines(grey.mT.flip(2), ink.mT.flip(2))], 1)
+    return torch.cat([_along(lines), _along(lines.flip(3))], 1)
 
 
 def _lines(grey: Tensor, ink: Tensor) -> Tensor:

@@ -20,6 +20,8 @@ _EFFORTS = {
     "standard": (16, _recipe(epochs=2, learning_rate=1e-2, min_steps=64)),
     "thorough": (32, _recipe(epochs=8, learning_rate=4e-3, min_steps=300, checks=8)),
 }
+# On so few pixels, a smaller batch would be mostly overhead.
+_SMALL_SIDE, _BATCH_OF_SMALL = 32, 48
 _COARSE_SIDE = 4
 # The first layer strides so far that about this many places are left, whatever the side.
 _PLACES = 16
@@ -34,9 +36,8 @@ _POINTER_GAIN = 8
 
 def image_learner(sheet: Sheet, effort: str) -> Learner:
     width, recipe = _EFFORTS[effort]
-    if sheet.side <= _PLACES:
-        # On so few pixels, a step would be mostly overhead.
-        recipe = replace(recipe, batch=2 * recipe.batch, learning_rate=1.4 * recipe.learning_rate)
+    if sheet.side <= _SMALL_SIDE:
+        recipe = replace(recipe, batch=_BATCH_OF_SMALL)
     sizes = sheet.clean.shape[1], sheet.side, sheet.edges[0].numel()
     inputs = sheet.noisy, sheet.edges, pointers_of(sheet), sheet.tilts
     return Learner(inputs, partial(ImageScorer, *sizes, width, sheet.move), recipe)

@@ -60,14 +60,14 @@ class Sheet:
 
     @cached_property
     def edges(self) -> Tensor:
-        return _in_pieces(edge_maps, self.noisy)
+        return in_pieces(edge_maps, self.noisy)
 
     @cached_property
     def disc(self) -> "Sheet":
         if self.is_disc:
             return self
         tilts = SO2.draw(len(self.clean), (self.seed / "tilts").on(self.clean.device))
-        disc = Sheet(_in_pieces(_tilted, self.clean, tilts), self.noise, self.seed, tilts)
+        disc = Sheet(in_pieces(_tilted, self.clean, tilts), self.noise, self.seed, tilts)
         disc.inside = _inward(self.side, tilts.device).clamp(0, 1)
         return disc
 
@@ -76,7 +76,7 @@ class Sheet:
         if not reach:
             return self
         steps = 2 * uniform((self.seed / "shifts").on(self.clean.device), len(self.clean), 2) - 1
-        return Sheet(_in_pieces(_shifted, self.clean, reach * steps), self.noise, self.seed)
+        return Sheet(in_pieces(_shifted, self.clean, reach * steps), self.noise, self.seed)
 
     def tilted(self, elements: Tensor, index: Tensor | slice = slice(None)) -> Tensor:
         """What must be done to these pixels, to show the rows under (rows, poses) elements."""
@@ -96,7 +96,8 @@ class Sheet:
         return Sheet(patches, self.noise, seed, self.tilts[owners] if self.is_disc else None)
 
 
-def _in_pieces(work: Callable[..., Tensor], pixels: Tensor, *others: Tensor) -> Tensor:
+def in_pieces(work: Callable[..., Tensor], pixels: Tensor, *others: Tensor) -> Tensor:
+    """`work` on a few rows at a time, so that what it makes on the way stays small."""
     rows = max(1, _PIXELS_AT_ONCE[pixels.device.type] // pixels[0].numel())
     pieces = zip(*(part.split(rows) for part in (pixels, *others)), strict=True)
     return torch.cat([work(*piece) for piece in pieces])

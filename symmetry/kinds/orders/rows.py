@@ -32,6 +32,8 @@ from .scorer import EFFORTS, Atoms, OrderScorer, reordered
 MAX_ATOMS = 64
 _RUN_LENGTHS = (2, 4, 8)
 _MAX_RUNS_PER_ROW = 4
+# More would leave a CPU's cache.
+_ATOMS_AT_ONCE = {"cpu": 2**16, "cuda": 2**24}
 
 
 def _describe(block: Block, length: int, generator: torch.Generator) -> Tensor:
@@ -128,6 +130,16 @@ class OrderRows(Rows):
         return reason if label.kind == "atom-vector" else None
 
     def _summaries(self, atoms: Atoms, elements: Tensor) -> list[Tensor]:
+        pieces = zip(
+            *(part.split(self._at_once(elements)) for part in (*atoms, elements)), strict=True
+        )
+        found = [self._summarized(Atoms(*piece[:-1]), piece[-1]) for piece in pieces]
+        return [torch.cat(table) for table in zip(*found, strict=True)]
+
+    def _at_once(self, elements: Tensor) -> int:
+        return max(1, _ATOMS_AT_ONCE[self.device.type] // elements[0].numel())
+
+    def _summarized(self, atoms: Atoms, elements: Tensor) -> list[Tensor]:
         """How neighbours in the list differ, and how each quantity drifts along the list."""
         seen = reordered(atoms, elements)
         pairs = seen.mask[..., 1:, None]
@@ -151,8 +163,8 @@ class OrderRows(Rows):
         # Less what any order would give, which tells of the row and not of its order.
         chance = self.group.orbits(len(self), 4, Seed("chance").on(self.device))[:, 1:]
         baseline = torch.cat(self._summaries(self.atoms, chance), 2).mean(1, keepdim=True)
-        first = reordered(self.atoms, elements)
-        ends = [first.site[:, :, 0] - self.atoms.site.mean(1, keepdim=True)]
+        first = elements.masked_fill(~self.atoms.mask[:, None], 2**30).argmin(2)
+        ends = [take(self.atoms.site, first) - self.atoms.site.mean(1, keepdim=True)]
         return torch.cat([features - baseline, *ends], 2).tanh()
 
     def frames(self, seed: Seed) -> Frames:
@@ -166,15 +178,12 @@ class OrderRows(Rows):
     def frame_features(self, frames: Tensor, elements: Tensor, seed: Seed) -> Tensor:
         mask = self.atoms.mask[:, None]
         keys = self.group.compose(elements, frames[:, None]).masked_fill(~mask, 2**30)
-        places = keys.argsort(2).argsort(2)
-        sizes = self.sizes[:, None, None]
-
-        def waves(ranks: Tensor) -> Tensor:
-            angles = torch.pi * (ranks + 0.5) / sizes
-            return torch.stack([(n * angles).cos() * mask for n in (1, 2, 3, 4)], 3)
-
-        slots = self.group.identity(self.device).expand(1, 1, -1)
-        overlaps = (waves(places).mT @ waves(slots)).flatten(2) / sizes
+        slots, sizes = self.group.identity(self.device), self.sizes[:, None, None]
+        places = torch.empty_like(keys).scatter_(2, keys.argsort(2), slots.expand_as(keys))
+        angles = torch.pi * (slots[:, None] + 0.5) / sizes
+        waves = (angles * torch.arange(1, 5, device=self.device)).cos() * mask.mT
+        # Padding comes last in every order, so its waves are zero in all.
+        overlaps = (take(waves, places).mT.flatten(1, 2) @ waves).view(*keys.shape[:2], -1) / sizes
         steps = places.diff(dim=2) * mask[..., 1:]
         runs = [(steps == step).sum(2, keepdim=True) / sizes for step in (1, -1)]
         return torch.cat([overlaps, *runs], 2)

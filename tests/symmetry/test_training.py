@@ -129,13 +129,30 @@ def test_a_nearly_perfect_fit_goes_straight_to_its_last_stage(monkeypatch):
 
 
 def test_a_control_trains_in_full_only_if_a_brief_one_misses(monkeypatch, stack_sizes):
-    turned = global_experiment(made_up_molecules(500).turned(0).sample(), Options())
+    turned = global_experiment(made_up_molecules(1100).turned(0).sample(), Options())
     attempts = [Attempt(turned, Seed(0))]
     assert controls.run_controls(attempts, silent)[0] < 0.7
     assert len(stack_sizes) == 1
     monkeypatch.setattr(controls, "_BRIEF_SHARE", 1e-3)
     assert controls.run_controls(attempts, silent)[0] < 0.7
     assert len(stack_sizes) == 3
+
+
+def test_on_few_units_only_the_full_fit_vouches_for_its_power(monkeypatch):
+    monkeypatch.setattr(controls, "_brief", None)
+    turned = global_experiment(made_up_molecules(450).turned(0).sample(), QUICK)
+    assert controls.run_controls([Attempt(turned, Seed(0))], silent)[0] < 0.7
+
+
+def test_a_fit_that_learns_nothing_stops_halfway():
+    sample = made_up_molecules(900).turned(0).sample()
+    learner = global_experiment(sample, Options()).learner
+    rows, ends = torch.arange(900).split(600), []
+    for seed in range(3):
+        shares = []
+        training.fit(Discrimination(learner, SO3), *rows, Seed(seed), shares.append)
+        ends.append(shares[-1])
+    assert min(ends) == 0.5
 
 
 def test_the_diagnosis_repeats_no_test_and_prepares_nothing_anew(monkeypatch, stack_sizes):

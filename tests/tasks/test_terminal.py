@@ -1,4 +1,6 @@
 import io
+import os
+from pathlib import Path
 
 from rich.console import Console
 
@@ -42,3 +44,14 @@ def test_a_terminal_gets_a_progress_bar(monkeypatch):
         progress(0.4)
     assert "[/odd] name: global test" in screen.file.getvalue()
     assert "40%" in screen.file.getvalue()
+
+
+def test_a_reader_that_has_left_fails_nothing(monkeypatch):
+    reading, writing = os.pipe()
+    os.close(reading)
+    monkeypatch.setenv("SYMAUDIT_TERMINAL", "text")
+    with os.fdopen(writing, "w") as pipe:
+        monkeypatch.setattr("sys.stdout", pipe)
+        terminal.show_result("first")
+        terminal.show_result("second")
+        assert os.path.samestat(os.fstat(writing), Path(os.devnull).stat())

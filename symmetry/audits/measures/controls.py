@@ -20,12 +20,16 @@ _PLANTED_SHARE = 0.5
 _POWER = 0.8
 # Most controls pass after this share of the training, and more could not change their outcome.
 _BRIEF_SHARE, _BRIEF_DRAWS = 0.25, 3
+# On fewer units a full fit overfits, and a brief one would vouch for power that it lacks.
+_BRIEF_FROM = 1000
 
 
 def run_controls(attempts: Sequence[Attempt], progress: Progress) -> list[float | None]:
     """Per attempt, the least m that would be found, or None if the planting was missed."""
     planted = [replace(each, poses=planted_poses(each.experiment, each.seed)) for each in attempts]
-    found = _outcomes(list(map(_brief, planted)), share(progress, 0, 2))
+    found: list[float | None] = [None] * len(planted)
+    if all(each.experiment.independent >= _BRIEF_FROM for each in planted):
+        found = _outcomes(list(map(_brief, planted)), share(progress, 0, 2))
     missed = [each for each, outcome in zip(planted, found, strict=True) if outcome is None]
     in_full = iter(_outcomes(missed, share(progress, 1, 2)))
     return [next(in_full) if outcome is None else outcome for outcome in found]

@@ -1,4 +1,4 @@
-"""The figures of docs/model.md.
+"""The figures of docs/benchmarks.md#models.
 
     python -m benchmarks.models verdicts [--seeds 5] [--rows 24] [--data FOLDER]
     python -m benchmarks.models field

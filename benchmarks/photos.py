@@ -1,4 +1,4 @@
-"""The figures of docs/images.md. They need the extra `pretrained`, and download its models.
+"""The figures on photos. They need the extra `pretrained`, and download its models.
 
     python -m benchmarks.photos scores [--scorer pretrained] [--seeds 5] [--data FOLDER]
     python -m benchmarks.photos models

@@ -1,4 +1,4 @@
-"""The figures of docs/volumes.md: what is found in volumes, and how often a bias is made up.
+"""What is found in volumes, and how often a bias is made up.
 
     python -m benchmarks.volumes [--audits 20] [--effort quick] [--data FOLDER] [CASE ...]
 

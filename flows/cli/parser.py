@@ -24,7 +24,8 @@ from .arguments import (
 )
 
 _EPILOG = """\
-exit codes: 0 done, 2 bad input or usage, 3 --fail-on met, 1 any other failure.
+exit codes: 0 done, 2 bad input or usage, 3 --fail-on met, 130 interrupted,
+1 any other failure.
 environment: SYMAUDIT_HOME, MLFLOW_TRACKING_URI, PREFECT_API_URL, HF_ENDPOINT, HF_TOKEN."""
 
 

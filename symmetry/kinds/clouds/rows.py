@@ -50,6 +50,8 @@ from .transformer import transformer_learner
 _NOTABLE_STEP = 5e-4
 # Coarser ones leave ten steps across a row, so the noise that hides them hides its shape too.
 _BLURRING_STEP = 0.2
+# Times the epochs of a patch. Whole rows have more to teach, and their m is the headline.
+_WHOLE_ROW_EPOCHS = 1.5
 
 
 class CloudRows(Rows):
@@ -152,7 +154,9 @@ class CloudRows(Rows):
     def global_learner(self, options: Options) -> Learner:
         if options.scorer == "transformer" or options.protocol == "paper":
             return transformer_learner(self.blocks, self.view)
-        return self.learner(options.effort)
+        learner = self.learner(options.effort)
+        recipe = replace(learner.recipe, epochs=_WHOLE_ROW_EPOCHS * learner.recipe.epochs)
+        return replace(learner, recipe=recipe)
 
     def pose_learner(self, effort: str) -> Learner | None:
         return occupancy_learner(self.blocks, self.tokens, effort)

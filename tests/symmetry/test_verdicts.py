@@ -99,10 +99,13 @@ def test_the_contents_of_a_box_are_not_aligned_by_their_own_images(species):
 
 def test_per_class_tells_an_aligned_class_from_a_turned_one():
     rows = replace(ALIGNED, data=ALIGNED.data[:750] + TURNED.data[750:])
-    aligned, turned = audit(rows, classes=["a"] * 750 + ["b"] * 750).per_class
-    assert (aligned.name, turned.name) == ("a", "b")
-    assert aligned.low > 0.7
-    assert turned.low < 0.5 < turned.high
+    found = [audit(rows, classes=["a"] * 750 + ["b"] * 750, seed=n).per_class for n in range(5)]
+    for aligned, turned in found:
+        assert (aligned.name, turned.name) == ("a", "b")
+        assert aligned.low > 0.7
+        assert turned.m == pytest.approx(0.5, abs=0.06)
+    # Each interval misses by chance 1 time in 40.
+    assert sum(turned.low < 0.5 < turned.high for _, turned in found) >= 4
 
 
 def test_m_follows_the_share_of_turned_rows():

@@ -128,7 +128,7 @@ def _cross_fit(
         tables = (stored, turned, simple[:, :1], blind)
         return [truth[test], *(table.unflatten(2, truth.shape[2:]) for table in tables)]
 
-    jobs = [partial(guessed, *halves), partial(guessed, *halves[::-1])]
+    jobs = [partial(guessed, test, train) for test, train in (halves, halves[::-1])]
     parts, back = on_cores(jobs, elements.device, silent), torch.cat(halves).argsort()
     return Guesses(*(torch.cat(both)[back] for both in zip(*parts, strict=True)))
 

@@ -12,7 +12,7 @@ from .rigid import rigid_learner
 
 _recipe = partial(Recipe, whitened=True, learning_rate=3e-2, checks=4)
 EFFORTS = {
-    "quick": (36, _recipe(epochs=1.5, batch=64, min_steps=32, max_steps=80, checks=3)),
+    "quick": (36, _recipe(epochs=1.5, batch=64, min_steps=48, max_steps=80, checks=3)),
     "standard": (48, _recipe(epochs=2, batch=96, min_steps=48, draws=2)),
     "thorough": (
         128,

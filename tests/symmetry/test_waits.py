@@ -68,7 +68,8 @@ def test_a_periodic_search_waits_once_per_widening(waits):
     assert found.total() <= 100, found
 
 
-@pytest.mark.parametrize(("test", "most"), [(run_global, 150), (run_local, 500), (run_task, 400)])
+# Each fit, a control too, waits to upload its weights, to adapt its optimizer and at each check.
+@pytest.mark.parametrize(("test", "most"), [(run_global, 180), (run_local, 550), (run_task, 400)])
 def test_a_whole_test_waits_a_bounded_number_of_times(test, most, waits):
     sample = made_up_molecules(64).sample()
     prepare(sample, QUICK)

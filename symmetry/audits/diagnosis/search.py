@@ -9,6 +9,7 @@ from ...groups.base import MatrixGroup
 from ...groups.subgroups import Subgroup
 from ...kinds.preparing import check_options, prepare
 from ...kinds.rows import Rows
+from ...learning.learner import Recipe
 from ...learning.progress import Progress, silent
 from ...options import Options
 from ...results import BiasVerdict, Diagnosis, GlobalResult
@@ -30,6 +31,8 @@ _MOST_BYTES, _FEWEST_ROWS = 250_000_000, 500
 _MIN_STEPS, _MAX_STEPS = 120, 3000
 # A whitened step does the work of about this many.
 _WHITENED_GAIN = 3
+# A step shows a small group whole, but only a few poses of a spin. So spins get more of both.
+_SPIN_STEPS, _SPIN_DRAWS = 1.5, 2
 # An axis must be known better than its test can resolve, so most units go to finding it.
 _TESTED_SHARE = 1 / 3
 
@@ -107,9 +110,16 @@ class _Search:
     def _experiment(self, group: MatrixGroup) -> Experiment:
         rows, index = self.tested[0].under(group), self.tested[1]
         learner = rows.learner(self.scorer_effort)
-        least = _MIN_STEPS // (_WHITENED_GAIN if learner.recipe.whitened else 1)
-        recipe = replace(learner.recipe, min_steps=least, max_steps=_MAX_STEPS)
-        return Experiment.of(self.prepared, rows, replace(learner, recipe=recipe), index)
+        learner = replace(learner, recipe=_recipe_under(group, learner.recipe))
+        return Experiment.of(self.prepared, rows, learner, index)
+
+
+def _recipe_under(group: MatrixGroup, recipe: Recipe) -> Recipe:
+    least = _MIN_STEPS // (_WHITENED_GAIN if recipe.whitened else 1)
+    if group.members is None:
+        least, draws = round(_SPIN_STEPS * least), max(recipe.draws, _SPIN_DRAWS)
+        recipe = replace(recipe, epochs=_SPIN_STEPS * recipe.epochs, draws=draws)
+    return replace(recipe, min_steps=least, max_steps=_MAX_STEPS)
 
 
 def run_diagnosis(

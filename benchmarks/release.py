@@ -31,7 +31,8 @@ SETS = ("qm9", "qm7b_dipole", "modelnet10", "mnist", "mp20", "ocp_nrr_slabs")
 FLAGS = {"qm9": ("--label", "cv")}
 TESTS = ("global", "local", "task", "diagnosis")
 STAGES = ("start-up", "reading", *TESTS, "odd", "shift", "report")
-SEEDS = 5
+# No recipe was chosen on these.
+SEEDS = range(11, 16)
 _COMMAND = str(Path(sys.executable).with_name("symaudit"))
 _STEP = re.compile(rf": ({'|'.join(STAGES)})\b.* \.\.\.$")
 
@@ -175,7 +176,7 @@ def compare_m(bench: Bench, sets: Sequence[str]) -> list[bool]:
     falls = []
     for name in sets:
         old, new = (
-            [bench.run(version, name, "--seed", str(seed)).m for seed in range(1, SEEDS + 1)]
+            [bench.run(version, name, "--seed", str(seed)).m for seed in SEEDS]
             for version in (RELEASE, "now")
         )
         for figure in (each for each in old[0] if all(each in run for run in (*old, *new))):
@@ -197,7 +198,7 @@ def compare_cpu(bench: Bench, _: Sequence[str]) -> list[bool]:
         return time.perf_counter() - wall, time.process_time() - cpu
 
     def cold_less_cached(version: str) -> tuple[float, float]:
-        arguments = [str(bench.data / "qm9"), "--tests", "global", "--seed", str(SEEDS + 1)]
+        arguments = [str(bench.data / "qm9"), "--tests", "global", "--seed", str(SEEDS.stop)]
         cold, cached = (audit(arguments, bench.environment(version)) for _ in range(2))
         print(f"{version}, cold, CPU seconds:", *(f"{k} {v:.1f}," for k, v in cold.cpu.items()))
         wall = sum(cold.wall.values()) - sum(cached.wall.values())

@@ -12,7 +12,7 @@ FOLDS = 4
 # For columns of spread 1, per row. The search ends where so many in a row have gained nothing.
 _PENALTIES, _PATIENCE = (10.0, 2.0, 0.4, 0.05, 3e-3, 1e-4), 3
 _KNOTS = 16
-_SEARCHED_AT_ONCE = {"cpu": 2**17, "cuda": 2**26}
+_VALUES_AT_ONCE = {"cpu": 2**17, "cuda": 2**26}
 
 
 def ranks_among(values: Tensor, known: Tensor) -> Tensor:
@@ -23,7 +23,7 @@ def ranks_among(values: Tensor, known: Tensor) -> Tensor:
     starts = pad((steps * rises).cummax(1).values, (1, 0))
     ends = steps.where(rises, len(known)).flip(1).cummin(1).values.flip(1)
     middles = starts + pad(ends, (0, 1), value=len(known))
-    ranks, at_once = middles / (2 * len(known)), _SEARCHED_AT_ONCE[known.device.type]
+    ranks, at_once = middles / (2 * len(known)), _VALUES_AT_ONCE[known.device.type]
     pieces = (part.split(max(1, at_once // flat.shape[1])) for part in (ranks, columns, flat))
     found = [rank.gather(1, _places(*pair)) for rank, *pair in zip(*pieces, strict=True)]
     return torch.cat(found).T.reshape(values.shape)
@@ -145,7 +145,13 @@ class Stages:
             return
         by_fold = torch.einsum("rf,kfn->rkn", taught, chosen[1])
         self.taught = self.taught + (by_fold * one_hot(self.folds, FOLDS)[..., None]).sum(1)
-        met = torch.cat([met.expand(*self.met.shape[:2], -1), self.met], 2).sub_(mean).div_(spread)
+        fit = _solved(gram + chosen[0] * eye, product).float()
         # A row far beyond all that was taught, as with a rare element, would get a wild guess.
-        met = met.clamp_(taught.amin(0) - 1, taught.amax(0) + 1)
-        self.met = self.met + met @ _solved(gram + chosen[0] * eye, product).float()
+        low, high = taught.amin(0) - 1, taught.amax(0) + 1
+
+        def mended(table: Tensor, guesses: Tensor) -> Tensor:
+            columns = torch.cat([table.expand(*guesses.shape[:2], -1), guesses], 2)
+            return guesses + columns.sub_(mean).div_(spread).clamp_(low, high) @ fit
+
+        rows = max(1, _VALUES_AT_ONCE[fit.device.type] // (self.met.shape[1] * len(fit)))
+        self.met = torch.cat(list(map(mended, met.split(rows), self.met.split(rows))))

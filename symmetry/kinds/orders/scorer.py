@@ -14,7 +14,7 @@ from ..clouds.geometry.blocks import take
 _recipe = partial(Recipe, batch=128, learning_rate=3e-2, whitened=True, checks=4)
 EFFORTS = {
     "quick": (32, _recipe(epochs=1.5, batch=64, min_steps=40, max_steps=750)),
-    "standard": (64, _recipe(epochs=5, min_steps=60)),
+    "standard": (64, _recipe(epochs=5, min_steps=60, draws=2)),
     "thorough": (128, _recipe(epochs=12, learning_rate=1e-2, min_steps=200, draws=3, checks=8)),
 }
 _SPECIES_FEATURES = 8

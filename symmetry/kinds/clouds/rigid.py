@@ -11,7 +11,7 @@ from .geometry.tokens import Tokens
 
 # At this rate the loss is erratic until the rate has fallen, so training never stops early.
 _recipe = partial(Recipe, batch=64, learning_rate=0.12, draws=7, stop_early=False)
-# Each costs about a third of the default scorer's training. A quick audit has no time for it.
+# Each costs over half of the default scorer's training. A quick audit has no time for it.
 _RECIPES = {
     "standard": _recipe(epochs=7, min_steps=24, max_steps=400),
     "thorough": _recipe(epochs=15, min_steps=300, max_steps=2000),

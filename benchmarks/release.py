@@ -31,7 +31,7 @@ SETS = ("qm9", "qm7b_dipole", "modelnet10", "mnist", "mp20", "ocp_nrr_slabs")
 FLAGS = {"qm9": ("--label", "cv")}
 TESTS = ("global", "local", "task", "diagnosis")
 STAGES = ("start-up", "reading", *TESTS, "odd", "shift", "report")
-# No recipe was chosen on these.
+# Recipes are tuned on other seeds.
 SEEDS = range(11, 16)
 _COMMAND = str(Path(sys.executable).with_name("symaudit"))
 _STEP = re.compile(rf": ({'|'.join(STAGES)})\b.* \.\.\.$")
